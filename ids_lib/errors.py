@@ -1,5 +1,14 @@
-"""The one error that the command line prints without a traceback."""
+"""The one error that the command line prints without a traceback, and a hint for its message."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Something that the user can mend: a file, a parameter or a missing dataset."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append that offers the nearest known name, or nothing if none is near."""
+    nearest = get_close_matches(name, list(known), n=1)
+    return f" Did you mean {nearest[0]}?" if nearest else ""

@@ -8,8 +8,7 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from ids_lib.book.project import suggestion
-from ids_lib.errors import InputError
+from ids_lib.errors import InputError, suggestion
 from ids_lib.parameter import KINDS, Parameter
 
 

@@ -3,10 +3,9 @@
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 
-from ids_lib.errors import InputError
+from ids_lib.errors import InputError, suggestion
 
 LIBRARY = Path(__file__).resolve().parents[1]
 PACKAGED = LIBRARY / "_sources"
@@ -23,11 +22,6 @@ PARTS = {
 def page_name(path: Path) -> str:
     """`selection/04_alone`, for a source and for its published notebook alike."""
     return f"{path.parent.name}/{path.stem}"
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    nearest = get_close_matches(name, list(known), n=1)
-    return f" Did you mean {nearest[0]}?" if nearest else ""
 
 
 def _by_page(paths: Iterable[Path]) -> dict[str, Path]:
