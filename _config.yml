@@ -36,6 +36,8 @@ sphinx:
     html_show_search_summary: false  # summaries are fetched, which fails in a book opened from disk
     html_show_copyright: false
     myst_heading_anchors: 3
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     nb_merge_streams: true
     # A pattern in _toc.yml matches nothing until its part is published.
     suppress_warnings: [etoc.glob, myst.domains]

@@ -1,4 +1,41 @@
-// Sorting and filtering for the scoreboard.
+// Folded imports, tables that suit a phone, and sorting and filtering for the scoreboard.
+
+const IMPORTS = /^(?:(?:import|from) (?:[^(\n]*\([^)]*\)|.*)\n+)+/;
+const SENTENCE_LENGTH = 40;
+
+// The imports move to a fold of their own, in the markup of a hidden cell. The rest of their cell stays in view.
+function foldImports(input) {
+  const code = input.querySelector("pre");
+  let left = code.textContent.match(IMPORTS)?.[0].length;
+  if (!left) return;
+  const fold = document.createElement("details");
+  fold.className = "admonition hide above-input";
+  fold.innerHTML = `<summary><p class="collapsed admonition-title">Show the imports</p>
+    <p class="expanded admonition-title">Hide the imports</p></summary>`;
+  const imports = fold.appendChild(input.cloneNode(true)).querySelector("pre");
+  imports.replaceChildren();
+  while (left > 0) left -= imports.appendChild(code.firstChild).textContent.length;
+  const cell = input.parentElement.cloneNode();
+  cell.append(fold);
+  input.parentElement.before(cell);
+  if (!code.textContent.trim()) input.remove();
+}
+
+// A table of sentences cannot be read by scrolling sideways, so on a phone its rows become labelled cards.
+function labelCells(table) {
+  const headings = [...(table.tHead?.rows[0].cells ?? [])].map((cell) => cell.textContent.trim());
+  const cells = [...table.querySelectorAll("tbody :is(th, td)")];
+  const wordy = cells.some((cell) => cell.textContent.length > SENTENCE_LENGTH);
+  const plain = table.tHead?.rows.length === 1 && !table.querySelector("[rowspan], [colspan]");
+  if (!plain || headings.length < 3 || !(wordy || table.querySelector(".ids-verdict"))) return;
+  table.classList.add("ids-cards");
+  const title = Math.max(0, headings.indexOf("Claim"));
+  for (const cell of cells) if (cell.cellIndex !== title) cell.dataset.label = headings[cell.cellIndex];
+}
+
+const firstInput = document.querySelector("div.cell > .cell_input");
+if (firstInput) foldImports(firstInput);
+document.querySelectorAll("article table").forEach(labelCells);
 
 const mainText = (cell) => cell.firstChild?.textContent.trim() ?? "";
 const asNumber = (text) => (text === "" ? NaN : Number(text.replace(/[,%]/g, "").replace("−", "-")));
