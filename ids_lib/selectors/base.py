@@ -25,7 +25,8 @@ class FilterSelector(SelectorMixin, BaseEstimator):
         validate_data(self, X, y, skip_check_array=True)
         y = column_or_1d(y, warn=True)
         check_consistent_length(X, y)
-        check_classification_targets(y)
+        if y.dtype != object or not isinstance(y[0], str):  # the check sorts, which is slow for text
+            check_classification_targets(y)
         columns = [column.infer_objects() for _, column in pd.DataFrame(X).items()]
         kept = self._select(columns, pd.factorize(y, sort=True)[0])
         self.support_ = np.isin(np.arange(len(columns)), kept)

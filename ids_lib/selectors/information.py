@@ -1,6 +1,7 @@
 """Entropy measures on nominal codes, and the rule that cuts a number column into such codes."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -36,32 +37,46 @@ def discretise(column: pd.Series, classes: np.ndarray) -> np.ndarray:
     below = np.vstack([np.zeros(n_classes, dtype=int), counts.cumsum(axis=0)])[edges]
 
     opens_interval = np.zeros(len(values), dtype=int)
-    ranges = [(0, len(edges) - 1)]
-    while ranges:
-        start, stop = ranges.pop()
-        n_candidates = edges[stop] - edges[start] - 1
-        cut = _accepted_cut(below[start + 1 : stop] - below[start], below[stop] - below[start], n_candidates)
-        if cut is not None:
-            opens_interval[edges[start + cut]] = 1
-            ranges += [(start, start + cut), (start + cut, stop)]
+    opens_interval[edges[_accepted_cuts(below, edges)]] = 1
     return np.append(opens_interval.cumsum(), MISSING)[value_codes]
 
 
-def _accepted_cut(left: np.ndarray, whole: np.ndarray, n_candidates: int) -> int | None:
-    """The best cut, counted from 1, if it pays for itself. `left` has the class counts below each cut."""
-    if len(left) == 0:
-        return None
-    left, whole = left[:, whole > 0], whole[whole > 0]
-    sides = np.stack([left, whole - left])
-    bits = total_bits(sides)
-    remaining = bits.sum(axis=0)
-    best = int(np.argmax(remaining <= remaining.min() + 1e-9))
+def _accepted_cuts(below: np.ndarray, edges: np.ndarray) -> list[int]:
+    """Cut each range at its best edge while that pays for itself. `below` has the class counts below each.
 
-    before = total_bits(whole)
-    after = np.count_nonzero(sides[:, best], axis=1) @ (bits[:, best] / sides[:, best].sum(axis=1))
-    naming_the_classes = math.log2(3 ** len(whole) - 2) - len(whole) * before / whole.sum() + after
-    cost = math.log2(n_candidates) + naming_the_classes
-    return best + 1 if before - remaining[best] > max(cost, 0) else None
+    All the ranges of one depth are tried at once, since a column can have thousands of small ones.
+    """
+    n_log_n = _n_log_n(int(below[-1].sum()).bit_length())
+    # With the row count as a last column, entropy times rows is one signed sum of n log n.
+    below, signs = np.c_[below, below.sum(axis=1)], np.append(-np.ones(below.shape[1]), 1)
+    cuts: list[int] = []
+    ranges = np.array([[0, len(edges) - 1]])
+    while len(ranges := ranges[ranges[:, 1] - ranges[:, 0] > 1]):
+        start, stop = ranges.T
+        sizes = stop - start - 1
+        first = sizes.cumsum() - sizes
+        tried = np.arange(sizes.sum()) + np.repeat(start + 1 - first, sizes)
+        left = below.take(tried, axis=0) - below[start].repeat(sizes, axis=0)
+        right = (below[stop] - below[start]).repeat(sizes, axis=0) - left
+        remaining = (n_log_n.take(left) + n_log_n.take(right)) @ signs
+        lowest = remaining <= np.minimum.reduceat(remaining, first).repeat(sizes) + 1e-9
+        best = np.minimum.reduceat(np.where(lowest, tried, len(edges)), first)
+
+        parts = np.stack([below[stop] - below[start], below[best] - below[start], below[stop] - below[best]])
+        bits, n_classes = n_log_n[parts] @ signs, np.count_nonzero(parts[..., :-1], axis=2)
+        naming = n_classes * bits / parts[..., -1]
+        cost = np.log2(edges[stop] - edges[start] - 1) + naming[1] + naming[2] - naming[0]
+        cost += n_classes[0] * math.log2(3) + np.log2(1 - 2 * (1 / 3) ** n_classes[0])  # log2(3^k - 2)
+        pays = bits[0] - bits[1] - bits[2] > cost.clip(min=0)
+        cuts += best[pays].tolist()
+        ranges = np.r_[np.c_[start, best][pays], np.c_[best, stop][pays]]
+    return cuts
+
+
+@lru_cache(maxsize=1)
+def _n_log_n(binary_digits: int) -> np.ndarray:
+    counts = np.arange(2**binary_digits)
+    return xlogy(counts, counts) / math.log(2)
 
 
 def cross_table(first: np.ndarray, second: np.ndarray) -> np.ndarray:
