@@ -4,12 +4,24 @@ A stock kernel notices a dead parent too, but leaves the workers training.
 """
 
 import os
+import sys
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from IPython import InteractiveShell
+
+
+def forget_page() -> None:
+    """Drop a page's names, figures and hooks, so that the next page starts clean."""
+    shell = InteractiveShell.instance()
+    for hook in [h for h in shell.events.callbacks["post_run_cell"] if h.__module__.startswith("ids_lib.")]:
+        shell.events.unregister("post_run_cell", hook)
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+    shell.reset()
 
 
 def _end_with(build: psutil.Process, progress: Path) -> None:

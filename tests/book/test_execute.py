@@ -59,6 +59,18 @@ def test_an_input_error_is_a_plain_message(here):
     assert str(caught.value) == f"Too few rows.\n  in {PAGE}, cell 4 (exec(then))"
 
 
+@pytest.mark.parametrize(("profile", "kernels"), [("quick", 1), ("paper", 2)])
+def test_light_pages_share_a_kernel_but_no_names(here, monkeypatch, profile, kernels):
+    monkeypatch.setenv("IDS_JOBS", "1")
+    sources = {page: notebooks.read_source(path) for page, path in Project(here.root).sources().items()}
+    then = "print(os.getpid(), 'left' in dir()); left = 1"
+    values = {page: {"then": then, "profile": profile} for page in sources}
+    pages = [notebooks.code_cells(page) for page in execute.execute(sources, values, Console()).values()]
+    pids, seen = zip(*(cells[2].outputs[0].text.split() for cells in pages), strict=True)
+    assert (len(set(pids)), seen) == (kernels, ("False", "False"))
+    assert pages[0][-1] == pages[1][-1] | {"id": pages[0][-1].id}  # numbered as in a new kernel
+
+
 def until(condition):
     deadline = time.monotonic() + 120
     while not condition():
