@@ -10,7 +10,7 @@ from onnxmltools import convert_xgboost
 from onnxmltools.convert.common.data_types import FloatTensorType
 from skl2onnx import to_onnx
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from ids_lib.boosting import XGBoostClassifier
@@ -22,14 +22,13 @@ OPSETS = {"": 15, "ai.onnx.ml": 2}
 
 
 def export_onnx(pipeline: Pipeline) -> onnx.ModelProto:
-    """A fitted pipeline of a `FlowEncoder`, scalers if any, and a `TwoStageClassifier`, as an ONNX model.
+    """A fitted pipeline of a `FlowEncoder`, a `StandardScaler` if any, and a `TwoStageClassifier`, as ONNX.
 
     The model takes raw columns in two tables, a row a flow: `numbers` (float64, NaN and infinity allowed)
     and `text` (strings, "" where missing). A table with no columns is left out. The metadata entry "columns"
     lists each table's columns, as JSON. The outputs are `label`, as text, and `attack_probability`.
 
-    The stages are `XGBoostClassifier` or scikit-learn classifiers; the scalers are scikit-learn's standard,
-    robust, min-max and max-abs.
+    The stages are `XGBoostClassifier` or scikit-learn classifiers.
     """
     steps = [step for _, step in getattr(pipeline, "steps", [])]
     if not (steps and isinstance(steps[0], FlowEncoder) and isinstance(steps[-1], TwoStageClassifier)):
@@ -117,25 +116,13 @@ def _encode(graph: _Graph, encoder: FlowEncoder) -> str:
 
 def _scale(graph: _Graph, scaler: Any, rows: str) -> str:
     """scikit-learn's own arithmetic, in its order and precision, so that every bit agrees."""
-    match scaler:
-        case StandardScaler():
-            steps = [("Sub", scaler.mean_ if scaler.with_mean else None), ("Div", scaler.scale_)]
-        case RobustScaler():
-            steps = [("Sub", scaler.center_), ("Div", scaler.scale_)]
-        case MaxAbsScaler():
-            steps = [("Div", scaler.scale_)]
-        case MinMaxScaler():
-            steps = [("Mul", scaler.scale_), ("Add", scaler.min_)]
-        case _:
-            raise InputError(
-                f"{type(scaler).__name__} cannot be exported: only scalers may follow the encoder."
-            )
-    if getattr(scaler, "clip", False):
-        steps += zip(["Max", "Min"], getattr(scaler, "feature_range", (-1, 1)), strict=True)
-    for operator, operand in steps:
-        if operand is not None:
-            rows = graph.add(operator, rows, np.asarray(operand, dtype=np.float64))
-    return rows
+    if not isinstance(scaler, StandardScaler):
+        raise InputError(
+            f"{type(scaler).__name__} cannot be exported: only a StandardScaler may follow the encoder."
+        )
+    if scaler.with_mean:
+        rows = graph.add("Sub", rows, scaler.mean_)
+    return graph.add("Div", rows, scaler.scale_) if scaler.with_std else rows
 
 
 def _probabilities(graph: _Graph, classifier: Any, rows: str) -> str:

@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from ids_lib import (
@@ -63,9 +63,6 @@ def assert_same_answers(pipeline, rows):
         [StandardScaler()],
         [StandardScaler(with_mean=False)],
         [StandardScaler(with_std=False)],
-        [RobustScaler()],
-        [MaxAbsScaler()],
-        [MinMaxScaler((-2, 3), clip=True), StandardScaler()],
     ],
     ids=str,
 )
