@@ -6,6 +6,7 @@ from enum import Enum
 
 import numpy as np
 
+VERDICTS = ("reproduced", "differs", "inconclusive", "supported", "not supported", "not tested")
 # How far our mean may lie from the paper's number. The other kinds get no verdict: a "time" depends on the
 # machine, so statements compare ratios instead, and a "statistic" is judged by the statement it backs.
 TOLERANCES = {"percent": 0.5, "rate": 0.005, "count": 0.0}

@@ -12,6 +12,7 @@ import click
 from ids_lib import settings
 from ids_lib.book.project import Project
 from ids_lib.errors import InputError
+from ids_lib.parameter import PROFILES
 
 Pairs = tuple[tuple[str, str], ...]
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -39,7 +40,7 @@ def run_options(command: Callable) -> Callable:
     options = [
         click.option(
             "--profile",
-            type=click.Choice(["quick", "paper"]),
+            type=click.Choice(PROFILES),
             help="quick (the default): fewer rows and epochs. paper: the papers' settings.",
         ),
         click.option(

@@ -22,6 +22,7 @@ def _profile(option: str | None, given: Mapping[str, str]) -> str | None:
 
 
 def _check_dataset(given: Mapping[str, str]) -> None:
+    """Read a named dataset now, so that an unusable one is refused before anything trains."""
     if given.get("dataset", "auto") != "auto":
         from ids_lib.data.loading import load_flows
 
@@ -41,6 +42,7 @@ def build(
     publishing: bool = False,
     alone: bool = False,
 ) -> None:
+    """Run the `chosen` sources with the `given` parameters, and render them in `out`."""
     console = Console(markup=False, highlight=False, soft_wrap=True)
     sources = {page: notebooks.read_source(path) for page, path in chosen.items()}
     profile = _profile(profile, given)

@@ -1,7 +1,6 @@
 """The claims of a book's pages, gathered into one table."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -26,7 +25,6 @@ COLUMNS = [
     "profile",
     "verdict",
 ]
-VERDICTS = ["reproduced", "differs", "inconclusive", "supported", "not supported", "not tested"]
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -62,8 +60,10 @@ def write(claims: Iterable[Claim], path: Path) -> None:
 
 def read(path: Path) -> dict[str, Claim]:
     """The claims of a claims.csv by id; none if nothing is published yet."""
-    rows = csv.DictReader(io.StringIO(path.read_text(encoding="utf-8") if path.exists() else ""))
-    return {
-        row["id"]: {column: re.sub(r"^'(?= *[-=+@\t\r])", "", row[column]) for column in COLUMNS}
-        for row in rows
-    }
+    if not path.exists():
+        return {}
+    with path.open(encoding="utf-8", newline="") as file:
+        return {
+            row["id"]: {column: re.sub(r"^'(?= *[-=+@\t\r])", "", row[column]) for column in COLUMNS}
+            for row in csv.DictReader(file)
+        }

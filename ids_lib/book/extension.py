@@ -18,19 +18,11 @@ from sphinx.util.math import get_node_equation_number
 from sphinx.writers.html5 import HTML5Translator
 
 from ids_lib.book import claims, notebooks, parameters, summaries
-from ids_lib.book.markup import Html, table
+from ids_lib.book.markup import code, table
 from ids_lib.book.project import PARTS, Project
 from ids_lib.parameter import as_text
 
 LABEL = re.compile(r"^# (?:\((\S+)\)=|:(?:label|name): (\S+))$", re.MULTILINE)
-
-
-def _current(project: Project, page: str, executed: NotebookNode) -> NotebookNode:
-    """The page with its source's prose, unless the code has changed since it ran."""
-    path = project.sources().get(page)
-    source = notebooks.read_source(path) if path else executed
-    same_code = notebooks.code(source) == notebooks.code(executed)
-    return notebooks.with_outputs(source, executed) if path and same_code else executed
 
 
 def _rerun_box(page: str, notebook: NotebookNode) -> str:
@@ -39,7 +31,7 @@ def _rerun_box(page: str, notebook: NotebookNode) -> str:
     for name, value in values.items():
         command += ["--profile", value] if name == "profile" else ["-p", name, as_text(value)]
     rows = [
-        [Html(f"<code>{name}</code>"), repr(values.get(name, parameter.default)), parameter.meaning]
+        [code(name), repr(values.get(name, parameter.default)), parameter.meaning]
         for name, parameter in parameters.declared(notebook, page).items()
     ]
     download = f"../../_notebooks/{escape(page)}"
@@ -64,12 +56,16 @@ def _take_run_box(notebook: NotebookNode) -> str:
 
 
 def prepare_notebook(app: Sphinx, docname: str, text: list[str]) -> None:
+    """Give an executed page its source's prose and its boxes, and write its two downloads."""
     project, page = Project(Path(app.srcdir)), docname.removeprefix("book/")
     if page not in project.published():
         return
-    if source := project.sources().get(page):
-        app.env.note_dependency(str(source))
-    notebook = _current(project, page, nbformat.v4.reads(text[0]))
+    notebook = nbformat.v4.reads(text[0])
+    if path := project.sources().get(page):
+        app.env.note_dependency(str(path))
+        source = notebooks.read_source(path)
+        if notebooks.code(source) == notebooks.code(notebook):  # else its prose may be about other code
+            notebook = notebooks.with_outputs(source, notebook)
     notebooks.write(notebooks.without_outputs(notebook), Path(app.outdir, f"_notebooks/{page}.ipynb"))
     notebooks.write(notebooks.for_students(notebook), Path(app.outdir, f"_notebooks/{page}_student.ipynb"))
     html = _take_run_box(notebook) + _rerun_box(page, notebook)
@@ -114,9 +110,8 @@ def _block_maths(writer: HTML5Translator, node: nodes.math_block) -> None:
     number = (
         f'<span class="eqno">({get_node_equation_number(writer, node)})</span>' if node.get("number") else ""
     )
-    latex = re.sub(
-        r"\\(begin|end)\{aligned\}", r"\\\1{align*}", node.astext()
-    )  # latex2mathml knows only align
+    # latex2mathml knows align, but not aligned.
+    latex = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", node.astext())
     writer.body.append(
         f"{writer.starttag(node, 'div', CLASS='math')}{number}{convert(latex, display='block')}</div>"
     )

@@ -16,6 +16,10 @@ def link(address: str, label: object) -> Html:
     return Html(f'<a href="{escape(address)}">{text(label)}</a>')
 
 
+def code(value: object) -> Html:
+    return Html(f"<code>{text(value)}</code>")
+
+
 def verdict(name: str) -> Html:
     return Html(
         f'<span class="ids-verdict ids-verdict-{escape(name.replace(" ", "-"))}">{escape(name)}</span>'

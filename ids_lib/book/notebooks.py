@@ -109,4 +109,4 @@ def run_record(notebook: NotebookNode) -> dict[str, Any]:
 
 
 def is_simulated(notebook: NotebookNode) -> bool:
-    return any("simulat" in used["coverage"].lower() for used in run_record(notebook).get("datasets", []))
+    return any(used["coverage"] == "simulated" for used in run_record(notebook).get("datasets", []))

@@ -8,12 +8,14 @@ from typing import Any
 
 from nbformat import NotebookNode
 
+from ids_lib.book.notebooks import has_tag
 from ids_lib.errors import InputError, suggestion
 from ids_lib.parameter import KINDS, Parameter
 
 
 def declared(notebook: NotebookNode, page: str) -> dict[str, Parameter]:
-    cells = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
+    """The parameters that a notebook declares, each with its default and its comment."""
+    cells = [cell for cell in notebook.cells if has_tag(cell, "parameters")]
     if len(cells) != 1:
         raise InputError(f'{page} needs exactly one cell tagged "parameters", and has {len(cells)}.')
     source = cells[0].source

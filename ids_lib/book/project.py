@@ -64,8 +64,8 @@ class Project:
         chosen: set[str] = set()
         for name in names:
             path = Path(name)
-            wanted = {page_name(path), path.stem} if path.parent.name in {"", "notebooks", "book"} else set()
-            found = {page for page in sources if aliases[page] & (wanted | {page_name(path)})}
+            wanted = path.stem if path.parent.name in {"", "notebooks", "book"} else page_name(path)
+            found = {page for page in sources if wanted in aliases[page]}
             if not found:
                 hint = suggestion(name, set().union(*aliases.values()))
                 raise InputError(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
@@ -30,6 +29,15 @@ def check_request(project: Project, profile: str | None, values: Iterable[Mappin
         )
 
 
+def _shows_machine_path(output: NotebookNode) -> bool:
+    shown = [value for kind, value in output.get("data", {}).items() if not kind.startswith("image/")]
+    text = " ".join(map(str, [output.get("text", ""), output.get("metadata", ""), *shown]))
+    text = re.sub(r"base64,[\w+/=]+", "", text)
+    folders = [folder.resolve() for folder in (LIBRARY, settings.data_folder(), settings.cache_folder())]
+    telling = [str(folder) for folder in folders if len(folder.parts) > 2]  # "/data" also occurs in addresses
+    return bool(MACHINE_PATH.search(text)) or any(folder in text for folder in telling)
+
+
 def faults(page: str, notebook: NotebookNode) -> Iterator[str]:
     """Why this executed page does not belong in the published edition."""
     run = notebooks.run_record(notebook)
@@ -39,21 +47,14 @@ def faults(page: str, notebook: NotebookNode) -> Iterator[str]:
         yield f"{page} ran with changed settings: {', '.join(sorted(changed))}"
     if notebooks.is_simulated(notebook) and not page.startswith("primer/"):
         yield f"{page} ran on simulated data"
-    folders = [str(folder.resolve()) for folder in (LIBRARY, settings.data_folder(), settings.cache_folder())]
-    folders = [
-        folder for folder in folders if len(Path(folder).parts) > 2
-    ]  # "/data" also occurs in addresses
     for cell in notebooks.code_cells(notebook):
         for output in cell.outputs:
             where = f"{page}, in the cell that starts `{cell.source.splitlines()[0]}`,"
-            shown = [value for kind, value in output.get("data", {}).items() if not kind.startswith("image/")]
-            text = " ".join(map(str, [output.get("text", ""), output.get("metadata", ""), *shown]))
-            text = re.sub(r"base64,[\w+/=]+", "", text)
             if output.output_type == "error":
                 yield f"{where} shows an error: {output.ename}"
             elif output.get("name") == "stderr":
                 yield f"{where} wrote to stderr: {output.text.strip()[:300]}"
-            elif MACHINE_PATH.search(text) or any(folder in text for folder in folders):
+            elif _shows_machine_path(output):
                 yield f"{where} shows a path of this machine"
 
 
@@ -66,6 +67,7 @@ def approve(executed: Mapping[str, NotebookNode]) -> None:
 
 
 def publish(project: Project, executed: Mapping[str, NotebookNode]) -> None:
+    """Write the pages and claims.csv into book/."""
     for page, notebook in executed.items():
         partial = project.root / f"book/{page}.partial"
         notebooks.write(notebook, partial)

@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,12 +15,15 @@ from nbformat import NotebookNode
 from sphinx.util.docutils import SphinxDirective
 
 from ids_lib.book import claims, notebooks
-from ids_lib.book.claims import VERDICTS, Claim
-from ids_lib.book.markup import Html, link, note, table, text, verdict
-from ids_lib.book.project import LIBRARY, PARTS, Project
+from ids_lib.book.claims import Claim
+from ids_lib.book.markup import Html, code, link, note, table, text, verdict
+from ids_lib.book.project import PARTS, Project
+from ids_lib.claims import VERDICTS
+from ids_lib.papers import paper_of
+from ids_lib.wording import duration
 
 NOTHING_YET = "<p>No page with such results has been run yet.</p>"
-PER_CENT = {"classifiers": 1, "selection": 1, "balancing": 100}
+TO_PER_CENT = {"classifiers": 1, "selection": 1, "balancing": 100}  # study 3 prints fractions
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,6 @@ class Edition:
         }
 
 
-def papers() -> dict[str, dict[str, Any]]:
-    """The parts that mirror a paper."""
-    files = {file.stem: tomllib.loads(file.read_text("utf-8")) for file in LIBRARY.glob("papers/*.toml")}
-    return {part: files[part] for part in PARTS if files.get(part, {}).get("exhibits")}
-
-
 def _part(name: str) -> str:
     return PARTS.get(name, name)
 
@@ -94,6 +90,7 @@ def _claims_table(edition: Edition, up: str, found: list[Claim], compared: bool)
 
 
 def scoreboard(edition: Edition, up: str, part: str = "") -> str:
+    """The verdicts counted, then each claim. A reader's own build stands beside the published edition."""
     found = [claim for claim in edition.claims if part in ("", claim["part"])]
     if not found:
         return NOTHING_YET
@@ -102,8 +99,8 @@ def scoreboard(edition: Edition, up: str, part: str = "") -> str:
     compared = rerun and bool(published)
     html = _counts(published, "Published edition") if compared else ""
     html += _counts(found, "This build" if rerun else "Claims")
-    numbers = [claim for claim in found if claims.is_number(re.sub(r"[,%]", "", claim["paper"]))]
-    statements = [claim for claim in found if claim not in numbers]
+    numbers = [claim for claim in found if claims.is_number(claim["paper"])]
+    statements = [claim for claim in found if not claims.is_number(claim["paper"])]
     options = "".join(f"<option>{name}</option>" for name in VERDICTS)
     html += (
         '<div class="ids-filters">'
@@ -119,6 +116,7 @@ def scoreboard(edition: Edition, up: str, part: str = "") -> str:
 
 
 def datasets_used(edition: Edition, up: str) -> str:
+    """Which datasets the pages ran on: full, sampled or standing in."""
     uses = defaultdict(list)
     for page, run in edition.runs().items():
         for used in run["datasets"]:
@@ -137,22 +135,23 @@ def datasets_used(edition: Edition, up: str) -> str:
 
 
 def papers_against_ours(edition: Edition, up: str) -> str:
+    """A figure of each accuracy that a paper prints against ours."""
     from matplotlib.figure import Figure
 
     groups: dict[tuple[str, bool], list[Claim]] = defaultdict(list)
     for claim in edition.claims:
-        rate = claim["id"].endswith(".accuracy") and claim["part"] in PER_CENT
+        rate = claim["id"].endswith(".accuracy") and claim["part"] in TO_PER_CENT
         if rate and claims.is_number(claim["paper"]) and claims.is_number(claim["ours"]):
-            groups[claim["part"], claim["verdict"] in VERDICTS[:3]].append(claim)
+            groups[claim["part"], claim["verdict"] != "not tested"].append(claim)
     if not groups:
         return NOTHING_YET
     figure = Figure(figsize=(8, 4.6), layout="constrained")
     whole, corner = figure.subplots(1, 2)
-    colours = dict(zip(PER_CENT, ["#de8f05", "#0173b2", "#029e73"], strict=True))
+    colours = dict(zip(TO_PER_CENT, ["#de8f05", "#0173b2", "#029e73"], strict=True))
     untested = []
     for (part, tested), group in groups.items():
         theirs, ours = (
-            [float(claim[side]) * PER_CENT[part] for claim in group] for side in ("paper", "ours")
+            [float(claim[side]) * TO_PER_CENT[part] for claim in group] for side in ("paper", "ours")
         )
         style: dict[str, Any] = {
             "edgecolors": colours[part],
@@ -185,50 +184,45 @@ def papers_against_ours(edition: Edition, up: str) -> str:
 
 
 def exhibit_index(edition: Edition, up: str) -> str:
+    """Each paper's tables and figures, linked to ours or marked as not available."""
     html = ""
-    for part, paper in papers().items():
-        mirrors, rows = edition.mirrors(part), []
-        for exhibit, subject in paper["exhibits"].items():
+    for part in PARTS:
+        paper, mirrors, rows = paper_of(part), edition.mirrors(part), []
+        if not paper.exhibits:
+            continue
+        for exhibit, subject in paper.exhibits.items():
             if exhibit in mirrors:
                 ours: str = edition.link(up, mirrors[exhibit], f"#paper-{exhibit.lower().replace(' ', '-')}")
             else:
-                why = paper.get("unavailable", {}).get(exhibit)
+                why = paper.unavailable.get(exhibit)
                 ours = note("Not available", why) if why else "Not run yet"
             rows.append([Html(text(exhibit).replace(" ", "&nbsp;")), subject, ours])
-        html += f"<h2>{_part(part)}</h2><p><cite>{text(paper['title'])}</cite></p>"
+        html += f"<h2>{_part(part)}</h2><p><cite>{text(paper.title)}</cite></p>"
         html += table(["In the paper", "What it shows", "In this book"], rows)
-    return html or NOTHING_YET
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.1f} min"
+    return html
 
 
 def published_run(edition: Edition, up: str) -> str:
+    """Each page's run time, then the hardware, versions and data files of all."""
     runs = edition.runs()
     if not runs:
         return NOTHING_YET
     rows: list[list[object]] = []
-    software: dict[str, dict[str, None]] = defaultdict(dict)
-    files: dict[tuple[str, str, str], None] = {}
+    software: dict[str, list[str]] = defaultdict(list)
+    files: list[tuple[str, str, str]] = []
     for page, run in runs.items():
         where = _part(page.split("/")[0]) + (" · rerun in this build" if edition.is_rerun(page) else "")
-        times = [_duration(run["seconds"]), _duration(run["fit_seconds"])]
+        times = [duration(run["seconds"]), duration(run["fit_seconds"])]
         rows.append(
             [note(edition.link(up, page), where), run["profile"], ", ".join(map(str, run["seeds"])), *times]
         )
-        for name, value in {
-            "Hardware": run["hardware"],
-            "iot-ids-book": run["version"],
-            **run["packages"],
-        }.items():
-            software[name][value] = None
+        machine = {"Hardware": run["hardware"], "iot-ids-book": run["version"], **run["packages"]}
+        for name, value in machine.items():
+            software[name].append(value)
         for used in run["datasets"]:
-            files |= {
-                (used["title"], name, digest): None for name, digest in dict(used["checksums"] or {}).items()
-            }
-    versions = [[name, "; ".join(values)] for name, values in software.items()]
-    checksums = [[title, note(name, Html(f"<code>{text(digest)}</code>"))] for title, name, digest in files]
+            files += [(used["title"], name, digest) for name, digest in used["checksums"].items()]
+    versions = [[name, "; ".join(dict.fromkeys(values))] for name, values in software.items()]
+    checksums = [[title, note(name, code(digest))] for title, name, digest in dict.fromkeys(files)]
     return (
         f"<h2>Run times</h2>{table(['Page', 'Profile', 'Seeds', 'Run time', 'Fit time'], rows)}"
         f"<h2>Hardware and versions</h2>{table(['What', 'Used'], versions)}"
@@ -236,6 +230,7 @@ def published_run(edition: Edition, up: str) -> str:
     )
 
 
+# Each takes the edition and `up`, the way from the page that shows it to the root of the site.
 SUMMARIES: dict[str, Callable[..., str]] = {
     "scoreboard": scoreboard,
     "datasets-used": datasets_used,

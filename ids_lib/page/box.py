@@ -9,6 +9,7 @@ from typing import Any
 
 from ids_lib.data.flows import Flows
 from ids_lib.page.show import NO_MATHS
+from ids_lib.wording import duration
 
 COVERAGE = {
     "full": "the full release",
@@ -38,13 +39,13 @@ def hardware() -> str:
 def box_bundle(record: dict[str, Any], data: list[str]) -> dict[str, str]:
     """The box as HTML and as plain text."""
     quick = " (fewer rows and epochs, so no claim is tested)" if record["profile"] == "quick" else ""
-    fitting = f"; its fits, cached or not, cost {_duration(record['fit_seconds'])} of CPU"
+    fitting = f"; its fits, cached or not, cost {duration(record['fit_seconds'])} of CPU"
     lines = {
         "Data": "\n".join(data) or "none",
         "Profile": record["profile"] + quick,
         "Seeds": ", ".join(map(str, record["seeds"])),
         "Changed": ", ".join(f"{name} = {value}" for name, value in record["changed"].items()),
-        "Run time": _duration(record["seconds"]) + (fitting if record["fit_seconds"] else ""),
+        "Run time": duration(record["seconds"]) + (fitting if record["fit_seconds"] else ""),
     }
     lines = {name: text for name, text in lines.items() if text}
     html = "<br>".join(f"<strong>{name}:</strong> {escape(text)}" for name, text in lines.items())
@@ -53,7 +54,3 @@ def box_bundle(record: dict[str, Any], data: list[str]) -> dict[str, str]:
         "text/html": f'<div class="ids-box {NO_MATHS}">{html}</div>',
         "text/plain": "\n".join(f"{name}: {text}" for name, text in lines.items()),
     }
-
-
-def _duration(seconds: float) -> str:
-    return f"{max(seconds, 1):.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"

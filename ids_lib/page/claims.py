@@ -1,7 +1,7 @@
 """A page's claims: ours beside the paper's, each with its verdict."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,8 @@ class Claims:
         footing, context = self._context(on)
         verdict = statement_verdict(np.ravel(holds).tolist(), footing, np.ravel(control).tolist())
         paper = "holds" if self._paper.exhibits else ""
-        self._waiting[name] = self._row(name, source, claim, paper, [ours, "", ""], context, verdict)
+        row = self._row(name, source, claim, paper=paper, ours=ours, verdict=verdict)
+        self._waiting[name] = row | context
 
     def table(
         self,
@@ -101,26 +102,21 @@ class Claims:
         verdict = number_verdict(
             number.value, number.kind, values.tolist(), footing, np.ravel(control).tolist()
         )
-        values = values[~np.isnan(values)]
-        digits = DIGITS[number.kind] or int(np.ptp(values) > 0 if len(values) else 0)
-        figures = [f"{f(values):.{digits}f}" if len(values) else "" for f in (np.mean, np.min, np.max)]
-        return self._row(name, number.source, number.claim, f"{number.value:.10g}", figures, context, verdict)
+        row = self._row(name, number.source, number.claim, paper=f"{number.value:.10g}", verdict=verdict)
+        return row | _figures(values[~np.isnan(values)], number.kind) | context
 
-    def _row(
-        self,
-        name: str,
-        source: str,
-        claim: str,
-        paper: str,
-        figures: Sequence[str],
-        context: dict[str, str],
-        verdict: str,
-    ) -> dict[str, str]:
-        ours, low, high = figures
+    def _row(self, name: str, source: str, claim: str, **columns: str) -> dict[str, str]:
         head = {"id": f"{self._part}.{name}", "part": self._part, "source": source, "claim": claim}
-        return (
-            head | {"paper": paper, "ours": ours, "low": low, "high": high} | context | {"verdict": verdict}
-        )
+        return head | {"ours": "", "low": "", "high": ""} | columns
+
+
+def _figures(values: np.ndarray, kind: str) -> dict[str, str]:
+    """The mean and range of our values. Counts that differ between seeds get a decimal, for their mean."""
+    if not len(values):
+        return {}
+    digits = 1 if kind == "count" and np.ptp(values) else DIGITS[kind]
+    figures = {"ours": values.mean(), "low": values.min(), "high": values.max()}
+    return {name: f"{figure:.{digits}f}" for name, figure in figures.items()}
 
 
 def _values(scores: pd.DataFrame | None, row: Any, column: str) -> list[float]:

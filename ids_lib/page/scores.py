@@ -57,9 +57,9 @@ def spread(values: pd.Series, digits: int) -> str:
     if values.isna().all():
         return "–"
     mean, low, high = (f"{value:,.{digits}f}" for value in (values.mean(), values.min(), values.max()))
-    return (
-        mean if low == high else f"{mean}\n{low}–{high}" if values.min() >= 0 else f"{mean}\n{low} to {high}"
-    )
+    if low == high:
+        return mean
+    return f"{mean}\n{low}–{high}" if values.min() >= 0 else f"{mean}\n{low} to {high}"
 
 
 def over_seeds(scores: pd.DataFrame, columns: Sequence[str] | None = None, digits: int = 2) -> pd.DataFrame:

@@ -5,9 +5,10 @@ import tomllib
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,10 @@ class Paper:
     tables: dict[str, dict[str, Any]] = field(default_factory=dict)
     numbers: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def table(self, name: str) -> pd.DataFrame:
+    def table(self, name: str) -> "pd.DataFrame":
         """A table as the paper prints it. A cell that the paper leaves out is NaN."""
+        import pandas as pd  # here, since rendering the site reads the papers and needs no table
+
         table = self.tables[name]
         rows = io.StringIO(table["rows"])
         kinds = str if table.get("text") else None

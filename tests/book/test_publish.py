@@ -7,7 +7,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from ids_lib.book import claims, notebooks, parameters, publish, summaries
-from ids_lib.book.project import Project
+from ids_lib.book.project import PARTS, Project
+from ids_lib.papers import paper_of
 
 BOOK = Project.installed()
 
@@ -55,13 +56,10 @@ def test_a_published_page_is_a_clean_run_of_its_source(page):
     assert list(publish.faults(page, notebook)) == []
 
 
-@pytest.mark.parametrize(
-    "part", sorted({page.split("/")[0] for page in BOOK.published()} & set(summaries.papers()))
-)
+@pytest.mark.parametrize("part", [part for part in PARTS if paper_of(part).exhibits])
 def test_every_exhibit_is_mirrored_or_unavailable(part):
-    paper = summaries.papers()[part]
-    accounted = {*summaries.Edition.at(BOOK.root).mirrors(part), *paper.get("unavailable", {})}
-    assert accounted == set(paper["exhibits"])
+    paper = paper_of(part)
+    assert {*summaries.Edition.at(BOOK.root).mirrors(part), *paper.unavailable} == set(paper.exhibits)
 
 
 def test_claims_csv_holds_the_claims_of_the_published_pages():

@@ -2,6 +2,7 @@ from bs4 import BeautifulSoup
 from matplotlib.axes import Axes
 
 from ids_lib.book import summaries
+from ids_lib.papers import Paper
 
 
 def rows(html):
@@ -11,12 +12,12 @@ def rows(html):
 
 
 def test_the_index_links_an_exhibit_or_says_why_not(published_once, monkeypatch):
-    paper = {
-        "title": "A paper",
-        "exhibits": {"Table 5": "scores", "Table 6": "more", "Figure 1": "a photograph"},
-        "unavailable": {"Figure 1": "not in the text"},
-    }
-    monkeypatch.setattr(summaries, "papers", lambda: {"selection": paper})
+    paper = Paper(
+        title="A paper",
+        exhibits={"Table 5": "scores", "Table 6": "more", "Figure 1": "a photograph"},
+        unavailable={"Figure 1": "not in the text"},
+    )
+    monkeypatch.setattr(summaries, "paper_of", lambda part: paper if part == "selection" else Paper())
     html = summaries.exhibit_index(summaries.Edition.at(published_once.root), "../")
     assert [row[2] for row in rows(html)] == [
         "Page of selection",
@@ -30,7 +31,7 @@ def test_the_run_is_described(published_once):
     edition = summaries.Edition.at(published_once.root)
     assert rows(summaries.datasets_used(edition, "")) == [["Toy", "full", "1,200", "Study 2: selection"]]
     times, *_, checksum = rows(summaries.published_run(edition, ""))
-    assert times[1:] == ["paper", "0, 1", "3 s", "3.3 min"]
+    assert times[1:] == ["paper", "0, 1", "3 s", "3 min"]
     assert checksum == ["Toy", "toy.csv " + "ab" * 32]
 
 

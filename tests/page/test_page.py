@@ -83,3 +83,16 @@ def test_lists_that_papermill_passed_as_text_are_read_and_checked():
     assert parameters["seeds"] == [1, 2]
     with pytest.raises(InputError, match="seeds"):
         Run("selection", {"seeds": [1, 1]})
+
+
+@pytest.mark.parametrize(
+    ("ours", "figures"),
+    [([5, 5], ["5", "5", "5"]), ([5, 6], ["5.5", "5.0", "6.0"]), ([float("nan")], ["", "", ""])],
+)
+def test_a_count_has_a_decimal_only_where_the_seeds_disagree(ours, figures, shown, monkeypatch):
+    run = Run("selection", {})
+    monkeypatch.setitem(run.paper.numbers, "kept", {"value": 5, "kind": "count", "source": "", "claim": ""})
+    run.claims.number("kept", ours)
+    run.claims.show()
+    [claim] = shown[0][1]["ids"]["claims"]
+    assert [claim[name] for name in ("ours", "low", "high")] == figures
