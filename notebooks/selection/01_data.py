@@ -27,6 +27,7 @@ from ids_lib.page import (
     Run,
     draw_diagram,
     listing,
+    over_seeds,
     say,
     show_figure,
     show_table,
@@ -41,7 +42,8 @@ splits = [split_flows(flows, seed, test_size=test_size) for seed in seeds]
 #
 # The paper uses [RT-IoT2022](../datasets/rt-iot2022). That file names three kinds of normal traffic, and the
 # paper's Table 8 shows them as one class, so we merge all normal labels into Normal. We keep 30% of the rows for
-# testing, as the paper does, and give each class the same share on both sides.
+# testing, as the paper does, and give each class the same share on both sides. Each *seed* draws
+# another such split.
 
 # %%
 split = splits[0]
@@ -71,8 +73,9 @@ encoder = FlowEncoder().fit(split.X_train)
 encoded = encoder.transform(split.X_train).astype(float)
 spreads = encoded.std()
 say(
-    f"There are {encoded.shape[1]} features. Text: {listing(encoder.categories_)}. "
-    f"Constant in training: {listing(spreads.index[spreads == 0])}."
+    f"There are {encoded.shape[1]} features. "
+    f"Those that hold text: {listing(encoder.categories_)}. "
+    f"Those that never vary in training: {listing(spreads.index[spreads == 0])}."
 )
 
 # %% tags=["hide-input"]
@@ -85,12 +88,12 @@ ax.set(
 )
 show_figure(
     figure,
-    "The spread of each feature, on a logarithmic axis.",
+    f"The spread of each feature in the training rows of seed {split.seed}, on a logarithmic axis.",
     alt="A histogram of the features' standard deviations on a logarithmic axis.",
 )
 say(
-    f"The widest feature, {varying.idxmax()}, varies {varying.max() / varying.min():,.0f} times as much as the "
-    f"narrowest, {varying.idxmin()}."
+    f"The widest feature, {varying.idxmax()}, has a standard deviation of {varying.max():,.0f}. The "
+    f"narrowest, {varying.idxmin()}, has {varying.min():.2g}."
 )
 
 # %% [markdown]
@@ -104,21 +107,19 @@ say(
 # Attack tools send the same packets again and again. We call two flows *twins* when they are equal in every
 # feature but the ports. A test row with a twin in training tests memory; a row without one, which we call
 # *unseen*, tests whether the model has learned anything general.
+#
+# Where seeds disagree, a cell of our tables gives their mean, with the lowest and highest value below it.
 
 # %%
-unseen = pd.Series(split.unseen, split.y_test.index).groupby(split.y_test)
-twins = pd.DataFrame({"Test rows": unseen.size(), "Unseen": unseen.sum()}).rename_axis(
-    "Class"
+tested = pd.concat(
+    pd.DataFrame({"Class": s.y_test, "seed": s.seed, "unseen": s.unseen}) for s in splits
 )
-twins["With a twin (%)"] = 100 * (1 - twins["Unseen"] / twins["Test rows"])
-show_table(
-    twins.sort_values("Test rows", ascending=False),
-    "Test rows with and without a twin.",
-    digits=1,
-)
-say(
-    f"In all, {1 - split.unseen.mean():.1%} of the test rows have a twin; {split.unseen.sum():,} are unseen."
-)
+unseen = tested.groupby(["Class", "seed"])["unseen"]
+twins = unseen.agg(test_rows="size", unseen_rows="sum")
+twins["With a twin (%)"] = 100 * (1 - unseen.mean())
+twins = twins.sort_values("test_rows", ascending=False)
+show_table(over_seeds(twins), "Test rows with and without a twin.")
+say(f"In all, {1 - tested['unseen'].mean():.1%} of the test rows have a twin.")
 
 # %% [markdown]
 # Our tables give accuracy on the unseen rows beside the paper's measures. Those rows have another mix of classes,
@@ -126,9 +127,10 @@ say(
 #
 # ## The three experiments
 #
-# Each experiment ends in the same three networks. The first gives them every feature, the second puts one of five
-# selectors in front, and the third adds principal component analysis (PCA) after the selector. That makes
-# 3 + 15 + 15 = 33 models.
+# Each experiment ends in the same [three networks](03_networks): a small one (ANN), a deeper one (DNN) and TabNet.
+# The first gives them every feature. The second puts one of [five selectors](02_selectors) in front, each a way to
+# choose features. The third also compresses the chosen features by [principal component analysis](06_pca) (PCA).
+# That makes 3 + 15 + 15 = 33 models.
 
 # %% tags=["hide-input"]
 data, parts = "Labelled\nflows", "Encode\nand split"
@@ -197,7 +199,7 @@ shares = {
     for size in [0.1, 0.3, 0.5]
 }
 table = 100 * pd.Series(shares, name="With a twin (%)").rename_axis("Test share").to_frame()
-show_table(table, "Twins at three sizes of test set.", digits=1)
+show_table(table, "Twins at three sizes of test set, with seed 0.", digits=1)
 
 # %% [markdown]
 # ```{solution-end}

@@ -2,7 +2,7 @@
 # # The five selectors
 #
 # Section 3.2 of the paper names five *filter* methods: they judge features by statistics, without training a
-# classifier. The names are Weka's, and our selectors give Weka's scores.
+# classifier. The names are those of Weka, a machine-learning toolkit, and our selectors give Weka's scores.
 #
 # You will learn how each one works, which features it keeps and how far the five agree. You need
 # [the data](01_data).
@@ -31,6 +31,7 @@ from ids_lib import FlowEncoder, InfoGainSelector, split_flows
 from ids_lib.page import (
     Run,
     listing,
+    over_seeds,
     say,
     show_figure,
     show_table,
@@ -65,7 +66,7 @@ splits = [split_flows(flows, seed, test_size=test_size) for seed in seeds]
 # **Pearson's** score is the absolute correlation of a feature with "is this class", averaged over the classes by
 # their size. It sees straight-line relations only, and the largest class has the most say.
 #
-# Those four score each feature alone, so they keep ten copies of a good feature. **Correlation-based feature
+# Those four score each feature alone, so they would keep ten copies of a good one. **Correlation-based feature
 # subset selection** (CFS) {cite:p}`hall1999cfs` scores a set of $k$ features by
 #
 # $$\mathrm{merit} = \frac{k\,r_{cf}}{\sqrt{k + k(k-1)\,r_{ff}}}$$
@@ -86,23 +87,22 @@ def fit_selector(selector, X, y):
 
 
 selectors = five_selectors(pearson_k, gain_ratio_k, info_gain_k, uncertainty_k)
-training = {split.seed: (split.X_train, split.y_train) for split in splits}
-fitted = run.compute(
-    fit_selector,
-    {
-        (name, seed): (selector, *training[seed])
-        for name, selector in selectors.items()
-        for seed in seeds
-    },
-)
+calls = {
+    (name, split.seed): (selector, split.X_train, split.y_train)
+    for name, selector in selectors.items()
+    for split in splits
+}
+fitted = run.compute(fit_selector, calls)  # each call's result, cached
+
+# A row a feature, and a column a selector and seed.
 features = flows.features.columns
 kept = pd.DataFrame(
     {key: selector.get_support() for key, selector in fitted.items()}, features
 )
 scores = pd.DataFrame({key: selector.scores_ for key, selector in fitted.items()}, features)
+first = kept.xs(seeds[0], axis=1, level=1)  # the first seed's columns
 
 # %% tags=["hide-input"]
-first = kept.xs(seeds[0], axis=1, level=1)
 first_scores = scores.xs(seeds[0], axis=1, level=1)
 best = {
     name: first_scores[name][first[name]].sort_values(ascending=False).index
@@ -134,7 +134,8 @@ for ax, rows in zip(axes[0], pieces, strict=True):
     ax.tick_params(labelsize=7.5, length=0, rotation=0)
 show_figure(
     figure,
-    "The features that each selector keeps (dark), in order of symmetrical uncertainty; at most 120 are shown.",
+    f"The features that each selector keeps with seed {seeds[0]} (dark), in order of symmetrical uncertainty."
+    + (f" Only the first {len(order)} are shown." if len(order) < len(features) else ""),
     alt="A grid of features against the five selectors, with a dark cell where a selector keeps the feature.",
 )
 
@@ -146,10 +147,18 @@ show_figure(
 
 # %%
 overlap = first.astype(int).T @ first.astype(int)
-show_table(overlap.rename_axis("Selector"), "Features that two selectors both keep.")
+caption = f"Features that two selectors both keep, with seed {seeds[0]}."
+show_table(overlap.rename_axis("Selector"), caption)
+
+# %% tags=["hide-input"]
 say(
-    f"Kept by all five: {listing(features[first.all(axis=1)])}. Kept by none: {(~first.any(axis=1)).sum()}."
+    f"All five keep {listing(features[first.all(axis=1)], 'no feature')}, and "
+    f"{(~first.any(axis=1)).sum()} of the {len(features)} features are kept by none."
 )
+if len(seeds) > 1:
+    always = kept.T.groupby(level=0, sort=False).all().sum(axis=1)
+    steady = [f"{always[name]} of {first[name].sum()} for {name}" for name in selectors]
+    say(f"Of these selections, every other seed also keeps {listing(steady)}.")
 
 # %% [markdown]
 # ## The four features that the paper names
@@ -165,12 +174,13 @@ named = ["id.resp_p", "service", window, "flow_SYN_flag_count"]
 ranks = scores.rank(ascending=False, method="min").astype(int)
 run.claims.number("cfs-features", kept["CFS"].sum())
 if set(named) <= set(features):
-    table = ranks.xs(seeds[0], axis=1, level=1).loc[named].astype(str)
-    table += first.loc[named].map({True: "", False: " (dropped)"}.get)
-    table["CFS"] = first.loc[named, "CFS"].map({True: "kept", False: "dropped"})
-    show_table(
-        table.rename_axis("Feature"), f"The ranks of the four features, of {len(features)}."
-    )
+    places = ranks.loc[named].stack(1).rename_axis(["Feature", "seed"])
+    table = over_seeds(places[list(selectors)[1:]], digits=0)
+    table["Kept with every seed by"] = [
+        listing(name for name in selectors if kept.loc[feature, name].all())
+        for feature in table.index
+    ]
+    show_table(table, f"The four features' ranks among {len(features)}; 1 is the best.")
     keepers = kept.loc[window].unstack(0)
     window_ranks = ranks.loc[window].unstack(0).drop(columns="CFS")
     run.claims.statement(
@@ -178,7 +188,7 @@ if set(named) <= set(features):
         "4.2",
         "All five selectors keep fwd_init_window_size",
         holds=keepers.all(axis=1),
-        ours=f"kept by {listing(keepers.columns[keepers.all()])}",
+        ours=f"kept with every seed by {listing(keepers.columns[keepers.all()])}",
     )
     run.claims.statement(
         "window-size-most-important",
@@ -186,15 +196,16 @@ if set(named) <= set(features):
         "fwd_init_window_size is the most important feature (test: the best mean rank in the four rankings)",
         holds=ranks.drop(columns="CFS", level=0).T.groupby(level=1).mean().idxmin(axis=1)
         == window,
-        ours="ranks: "
-        + ", ".join(f"{name} {rank}" for name, rank in window_ranks.iloc[0].items()),
+        ours="mean ranks: "
+        + ", ".join(f"{name} {rank:.0f}" for name, rank in window_ranks.mean().items()),
     )
+    pearson_ranks = ranks["Pearson"].loc[named].mean(axis=1).map("{:.0f}".format)
     run.claims.statement(
         "pearson-keeps-the-four",
         "Abstract",
         "Pearson's selection holds id.resp_p, service, fwd_init_window_size and flow_SYN_flag_count",
         holds=kept["Pearson"].loc[named].all(),
-        ours=f"ranks {listing(ranks['Pearson'].loc[named, seeds[0]])}; the top {pearson_k} are kept",
+        ours=f"mean ranks {listing(pearson_ranks)}; the top {pearson_k} are kept",
     )
 else:
     say(
@@ -203,8 +214,9 @@ else:
 run.claims.show()
 
 # %% [markdown]
-# A selector finds what predicts the label in this capture, whatever the reason. On RT-IoT2022, CFS keeps the
-# source port, which a sender can choose freely. [Shortcuts](../second_look/03_shortcuts) follows that up.
+# A selector finds what predicts the label in this capture, whatever the reason. In the grid above, see which
+# selectors keep RT-IoT2022's `id.orig_p`: it is the source port, which a sender can choose freely.
+# [Shortcuts](../second_look/03_shortcuts) follows that up.
 
 # %% [markdown]
 # ## Exercises
@@ -251,7 +263,8 @@ show_table(
 # ```
 #
 # The ranking scores the two alike, so they stand side by side at its top. For CFS their SU with each other is 1,
-# so the second adds only redundancy; it can still enter where the feature is far stronger than all the others.
+# so the pair has no more merit than one alone. Yet CFS may keep both: in a set with weaker features, the copy
+# raises the mean $r_{cf}$, and that can outweigh the rise in $r_{ff}$. CFS discourages copies but does not ban them.
 
 # %%
 strongest = fit_selector(selectors["SU"], few.features, few.classes).scores_.argmax()

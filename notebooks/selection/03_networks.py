@@ -45,10 +45,14 @@ splits = [split_flows(flows, seed, test_size=test_size) for seed in seeds]
 # %% [markdown]
 # ## The ANN and the DNN
 #
-# A unit takes a weighted sum of its inputs and passes it on if it is positive (ReLU). The ANN has one hidden layer
-# of such units and the DNN has three. The last layer has a unit for each class, and a softmax turns its outputs
-# into probabilities. Training shows the network a batch of rows, measures how little probability it gave to the
-# true classes (cross-entropy), and lets Adam move each weight a little. One pass over the rows is an *epoch*.
+# A *unit* takes a weighted sum of its inputs and passes it on if it is positive, a rule called ReLU. The paper's
+# artificial neural network (ANN) has one hidden layer of such units, and its deep neural network (DNN) has three.
+# Both are *dense*: each unit reads the whole layer before it. The last layer has a unit for each class, and a
+# *softmax* turns its outputs into probabilities.
+#
+# Training shows the network a batch of rows and measures the *loss*: how little probability it gave to the true
+# classes (cross-entropy). The optimiser, Adam, then moves each weight a little to lower the loss; the *learning
+# rate* sets how far. One pass over the rows is an *epoch*.
 #
 # The library's defaults are the paper's settings. The tables below are read from the classifiers themselves.
 
@@ -56,6 +60,8 @@ splits = [split_flows(flows, seed, test_size=test_size) for seed in seeds]
 networks = three_networks(
     run.epochs(ann_epochs), run.epochs(dnn_epochs), run.epochs(tabnet_epochs)
 )
+
+# %% tags=["hide-input"]
 for name, table in {"ANN": "Table 2", "DNN": "Table 3", "TabNet": "Table 4"}.items():
     settings = networks[name].get_params()
     theirs = run.paper.table(table.lower().replace(" ", ""))
@@ -67,7 +73,9 @@ for name, table in {"ANN": "Table 2", "DNN": "Table 3", "TabNet": "Table 4"}.ite
     show_table(theirs.assign(Ours=ours), caption, mirrors=table)
 
 # %% tags=["hide-input"]
-figure, axes = plt.subplots(1, 2, figsize=(7.5, 2.8), width_ratios=[3, 5])
+figure, axes = plt.subplots(
+    1, 2, figsize=(7.5, 2.8), width_ratios=[3, 5], gridspec_kw={"wspace": 0.12}
+)
 for ax, name in zip(axes, ["ANN", "DNN"], strict=True):
     widths = [
         flows.features.shape[1],
@@ -140,8 +148,9 @@ show_figure(
 # %% [markdown]
 # ## Learning curves
 #
-# We train each network on all the features, raw, and the two dense ones on standardised features too. These are
-# the fits that [the next page](04_alone) scores. Each classifier keeps its mean training loss for every epoch.
+# We train each network on all the features, raw, and the two dense ones on standardised features too. We take
+# the first seed here; [the next page](04_alone) scores them all. Each classifier keeps its mean training loss for
+# every epoch. The loss is in *nats*, which are like bits but use the natural logarithm.
 
 # %%
 models = {
@@ -177,8 +186,10 @@ for ax, name in zip(axes, networks, strict=True):
         xlabel="Epoch",
         yscale="log",
     )
-    ax.legend(loc="upper right", fontsize=8)
 axes[0].set_ylabel("Training loss (nats)")
+figure.legend(
+    *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
+)
 show_figure(
     figure,
     f"Learning curves (seed {seeds[0]}). The dotted line is the loss of a model that knows only the class shares.",
@@ -224,7 +235,7 @@ ax.set(xlabel="Decision step")
 ax.tick_params(rotation=0)
 show_figure(
     figure,
-    f"TabNet's mean masks over {len(rows):,} test rows, for the features with the most attention.",
+    f"TabNet's mean masks over {len(rows):,} test rows (seed {seeds[0]}), for the features with the most attention.",
     alt="A heat map of attention, with a row a feature and a column a decision step.",
 )
 say(
@@ -279,7 +290,7 @@ say(f"By hand: {by_hand:,}. Keras counts {ann.n_parameters_:,}.")
 # %%
 small = [split_flows(flows.sample(2000), 0)]
 rates = {
-    f"{rate:.5f}": make_pipeline(
+    f"Rate {rate:.5f}".rstrip("0"): make_pipeline(
         FlowEncoder(), StandardScaler(), ANNClassifier(epochs=5, learning_rate=rate)
     )
     for rate in [0.00001, 0.001, 0.1]
@@ -289,7 +300,7 @@ curves = {
 }
 show_table(
     pd.DataFrame(curves, pd.RangeIndex(1, 6, name="Epoch")),
-    "Training loss at three learning rates.",
+    "Training loss at three learning rates, with seed 0.",
 )
 
 # %% [markdown]

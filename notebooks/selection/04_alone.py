@@ -35,6 +35,7 @@ from ids_lib.page import (
     by_model,
     colours,
     in_percent,
+    listing,
     over_seeds,
     say,
     show_figure,
@@ -75,9 +76,13 @@ run.claims.table(
 )
 
 # %% [markdown]
+# Our cells give the mean of the seeds and, where they disagree, their range. A number is *reproduced* if that mean
+# is within half a point of the paper's. It is *inconclusive* if the paper's only lies inside the range, or if the
+# control would give another verdict ([the rule](../manual/verdicts)).
+#
 # Accuracy and the weighted averages follow the largest classes. Macro F1 gives every class the same weight,
 # and accuracy on [unseen rows](01_data) leaves out the test rows that have a twin in training. Times are CPU
-# seconds on one thread, without compilation.
+# seconds on one thread, and leave out the compilation of a network before it trains.
 
 # %%
 both = pd.concat({"raw": raw, "standardised": standardised}, names=["Features"])
@@ -85,6 +90,11 @@ show_table(
     over_seeds(both, ["accuracy", *BESIDE_THE_PAPER]),
     "The same models and their standardised controls, with rates in per cent.",
 )
+
+# %% tags=["hide-input"]
+before, after = (by_model(scores["accuracy"]).mean() for scores in (raw, standardised))
+moves = [f"the {name} from {before[name]:.1f}% to {after[name]:.1f}%" for name in controls]
+say(f"Standardising, with nothing else changed, takes the accuracy of {listing(moves)}.")
 
 # %% [markdown]
 # ## What would no learning score?
@@ -109,19 +119,21 @@ show_table(
 # %% tags=["hide-input"]
 paper = run.paper.table("table5")
 constant = by_model(simple).mean()
-answers = len(set(raw_results["DNN"][0].predicted))
+answers = [
+    f"{len(set(fit.predicted))} with seed {fit.split.seed}" for fit in raw_results["DNN"]
+]
 say(
     f"The paper's DNN has an accuracy of {paper.loc['DNN', 'accuracy']}% and an F1 of "
     f"{paper.loc['DNN', 'f1']}%. Always answering Normal earns "
     f"{constant.loc['Always Normal', 'accuracy']:.1f}% and {constant.loc['Always Normal', 'f1']:.1f}% here. "
-    f"Our unscaled DNN (seed {seeds[0]}) uses {answers} of the {flows.classes.nunique()} classes in its answers."
+    f"Of the {flows.classes.nunique()} classes, our unscaled DNN's answers use {listing(answers)}."
 )
 
 # %% [markdown]
-# On RT-IoT2022 that pair of scores is the mark of a network that has collapsed to one answer. Raw flow
-# features run from fractions to billions. Inputs that large give large gradients, a step can push a ReLU unit
-# below zero for every row, and a unit that is always off never learns again. Which single class is left can
-# be an accident of the run.
+# On RT-IoT2022 the paper's pair of scores is therefore the mark of a network that has collapsed to one answer.
+# Raw flow features run from fractions to billions. Inputs that large give large gradients, a step can push a ReLU
+# unit below zero for every row, and a unit that is always off never learns again. Which classes are left can be an
+# accident of the run.
 
 # %% tags=["hide-input"]
 figure, axes = plt.subplots(1, 2, figsize=(7.5, 3), sharey=True)
@@ -146,8 +158,8 @@ for ax, measure, title in zip(
 sns.move_legend(axes[1], "upper left", bbox_to_anchor=(1, 1), frameon=False)
 show_figure(
     figure,
-    "The networks on raw and on standardised features. The dashed line always answers the largest class; "
-    "whiskers span the seeds.",
+    "The networks on raw and on standardised features. Bars are means and whiskers span the seeds. The dashed "
+    "line always answers the largest class.",
     alt="Bar charts of accuracy and macro F1 for each network, on raw and on standardised features.",
 )
 
@@ -214,7 +226,7 @@ show_table(
     over_seeds(
         in_percent(run.fit(trees, splits[:1]).scores("Features")), ["accuracy", "macro_f1"]
     ),
-    "A decision tree with and without scaling, in per cent.",
+    f"A decision tree with and without scaling (seed {seeds[0]}), in per cent.",
 )
 
 # %% [markdown]
@@ -240,9 +252,8 @@ show_table(
 
 # %%
 s = (splits[0].y_test == "Normal").mean()
-say(
-    f"Here s = {s:.3f}, so weighted precision is {s * s:.1%} and weighted F1 is {s * 2 * s / (1 + s):.1%}."
-)
+precision, f1 = s * s, s * 2 * s / (1 + s)
+say(f"Here s = {s:.3f}: weighted precision is {precision:.1%} and weighted F1 {f1:.1%}.")
 
 # %% [markdown]
 # ```{solution-end}

@@ -79,9 +79,9 @@ run.claims.table(
 )
 
 # %% [markdown]
-# A cell is *inconclusive* when only one of the two readings, raw or standardised, comes within half a point of the
-# paper ([the rule](../manual/verdicts)). Here are both, with what the paper does not report. Fit times include the
-# selector.
+# A cell is *inconclusive* when its verdict depends on the seed, or on whether the features are raw or standardised
+# ([the rule](../manual/verdicts)). Here are both readings, with what the paper does not report. Fit times include
+# the selector.
 
 # %%
 columns = ["accuracy", *BESIDE_THE_PAPER]
@@ -96,29 +96,23 @@ show_table(
 # We put the paper's accuracy beside both of ours, and add the networks without selection from the page before.
 
 # %%
-alone = {
-    (name, "none"): make_pipeline(FlowEncoder(), network)
-    for name, network in networks.items()
-}
-scaled = {
-    (name, "none"): make_pipeline(FlowEncoder(), StandardScaler(), networks[name])
-    for name in ["ANN", "DNN"]
-}
-raw = pd.concat(
-    [in_percent(run.fit(alone, splits).scores(["Classifier", "Selector"])), raw]
-)
-standardised = pd.concat(
-    [in_percent(run.fit(scaled, splits).scores(["Classifier", "Selector"])), standardised]
-)
+alone, scaled = {}, {}
+for name, network in networks.items():
+    alone[name, "none"] = make_pipeline(FlowEncoder(), network)
+    if name != "TabNet":
+        scaled[name, "none"] = make_pipeline(FlowEncoder(), StandardScaler(), network)
 
-paper = run.paper.table("table5").assign(Selector="none").set_index("Selector", append=True)
-paper = pd.concat([paper, run.paper.table("table6")])["accuracy"]
+names = ["Classifier", "Selector"]
+raw = pd.concat([in_percent(run.fit(alone, splits).scores(names)), raw])
+standardised = pd.concat([in_percent(run.fit(scaled, splits).scores(names)), standardised])
 
 # %% tags=["hide-input"]
+paper = run.paper.table("table5").assign(Selector="none").set_index("Selector", append=True)
+paper = pd.concat([paper, run.paper.table("table6")])["accuracy"]
 readings = {"Paper": paper, "Ours, raw": by_model(raw["accuracy"]).mean()}
 readings["Ours, standardised"] = by_model(standardised["accuracy"]).mean()
 points = pd.concat(readings, names=["Source"]).reset_index()
-figure, axes = plt.subplots(1, 3, figsize=(7.5, 3.2), sharex=True, sharey=True)
+figure, axes = plt.subplots(1, 3, figsize=(7.5, 3.2), sharey=True)
 for ax, name in zip(axes, networks, strict=True):
     for source, marker, fill in zip(
         readings, "|Xo", ["0.2", colours([name])[name], "none"], strict=True
@@ -135,6 +129,8 @@ for ax, name in zip(axes, networks, strict=True):
             label=source,
             **edge,
         )
+    span = raw["accuracy"][name].groupby("Selector", sort=False).agg(["min", "max"])
+    ax.hlines(span.index, span["min"], span["max"], color=colours([name])[name])
     ax.set(title=name, xlabel="Accuracy (%)")
 axes[0].set(ylabel="Selector", ylim=(5.5, -0.5))
 figure.legend(
@@ -142,7 +138,8 @@ figure.legend(
 )
 show_figure(
     figure,
-    "The paper's accuracies, and ours on raw and on standardised features.",
+    "The paper's accuracies, and our means on raw and on standardised features. A horizontal line spans the "
+    "seeds of the raw runs. Each panel has its own scale.",
     alt="For each network and selector, the paper's accuracy beside ours with raw and standardised features.",
 )
 for name in ["ANN", "DNN"]:
@@ -173,18 +170,24 @@ method, weakest = min(tabnets, key=lambda entry: entry[1].scores()["accuracy"])
 probabilities = weakest.predict_proba(weakest.split.X_train)
 predicting = log_loss(weakest.split.y_train, probabilities, labels=probabilities.columns)
 training = weakest.model[-1].history_["loss"][-1]
+
+# %% tags=["hide-input"]
 say(
-    f"TabNet with {method} (seed {weakest.split.seed}) ended its training at a loss of {training:.3f}. "
-    f"Predicting the same rows, its loss is {predicting:.3f}."
+    f"The weakest is TabNet with {method} and seed {weakest.split.seed}, at an accuracy of "
+    f"{weakest.scores()['accuracy']:.1%}. It ended its training at a loss of {training:.3f}. Predicting the same "
+    f"rows, its loss is {predicting:.3f}, or {predicting / training:,.1f} times as much."
 )
 
 # %% [markdown]
-# A wide gap there is no overfitting, since the rows are the same: the fault lies in the switch from one
-# normalisation to the other. It depends on the last few batches, so read any single TabNet score with care.
+# A wide gap between the two cannot be overfitting, since the rows are the same. It points to the switch from one
+# normalisation to the other. The running averages depend on the last few batches, so read any single TabNet
+# score with care.
 #
 # ## The paper's statements
 #
-# We test each on the raw runs, with the standardised runs as the control.
+# We test each on the raw runs, with the standardised runs as the control. A gain is the change in accuracy from
+# the same network without a selector, in percentage points. We quote its mean over the seeds, and "from … to" runs
+# over the five selectors.
 
 # %% tags=["hide-input"]
 accuracy = raw["accuracy"].unstack(["Classifier", "Selector"])
@@ -199,7 +202,7 @@ def gains(table, name):
 
 def evidence(table, name):
     means = gains(table, name).mean()
-    return f"{means.min():+.1f} to {means.max():+.1f} points"
+    return f"from {means.min():+z.1f} to {means.max():+z.1f} points"
 
 
 run.claims.statement(
@@ -252,8 +255,8 @@ run.claims.show()
 # :class: dropdown
 # ```
 #
-# Accuracy levels off as soon as the large classes are told apart. The rare classes need features of their own, and
-# only macro F1 shows when they get them.
+# One good feature can tell the large classes apart, so accuracy starts high and has little left to gain. The rare
+# classes need features of their own, and macro F1 shows far more clearly when they get them.
 
 # %%
 small = [split_flows(flows.sample(4000), 0)]
@@ -264,7 +267,7 @@ trees = {
 sweep = in_percent(run.fit(trees, small).scores("Features"))
 show_table(
     over_seeds(sweep, ["accuracy", "macro_f1"]),
-    "A tree on a sample's top features, in per cent.",
+    "A tree on a sample's top features (seed 0), in per cent.",
 )
 
 # %% [markdown]

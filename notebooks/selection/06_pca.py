@@ -62,9 +62,10 @@ splits = [split_flows(flows, seed, test_size=test_size) for seed in seeds]
 #
 # $$C_{ij} = \frac{1}{N-1} \sum_{q=1}^{N} X_{qi} X_{qj}.$$
 #
-# Its eigenvectors are new, uncorrelated axes, the *components*, and each eigenvalue is the variance along one of
-# them. Keeping the first few keeps most of the variance in fewer columns. PCA never looks at the label, so what it
-# drops may be what marks a rare attack.
+# Here $X_{qi}$ is feature $i$ of row $q$, less that feature's mean. The matrix's eigenvectors are new,
+# uncorrelated axes, the *components*, and each eigenvalue is the variance along one of them. Keeping the first few
+# keeps most of the variance in fewer columns. PCA never looks at the label, so what it drops may be what marks a
+# rare attack.
 #
 # The paper reports how much variance ten components hold, with and without selection. That number tells us how it
 # ran PCA, because the result depends on whether the features were standardised first. We compute both.
@@ -76,6 +77,7 @@ def cumulative_variance(steps, split):
         split.X_train, split.y_train
     )
     cumulative = pd.Series(100 * pipeline[-1].explained_variance_ratio_.cumsum())
+    # Number the components from 1. A selection with fewer than ten stays at 100%.
     return cumulative.set_axis(cumulative.index + 1).reindex(range(1, 11)).ffill()
 
 
@@ -100,7 +102,8 @@ ax.set(xlabel="Components", ylabel="Cumulative variance (%)", xticks=curves.inde
 ax.legend(title="Features", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 show_figure(
     figure,
-    'Variance in the first ten components, drawn from the paper\'s text. All but "All, raw" are standardised.',
+    "Variance in the first ten components, as a mean over the seeds. The paper's two values come from its text. "
+    'Every curve but "All, raw" is on standardised features.',
     alt="Curves of cumulative variance for all features and for each selection, with the paper's two values.",
     mirrors="Figure 5",
 )
@@ -154,13 +157,14 @@ say(f"With seed {seeds[0]}, the components kept are {listing(sizes)}.")
 # %% [markdown]
 # ## All 33 models
 #
-# For the comparison we rebuild the pipelines of the last two pages. Their fits come from the cache.
+# For the comparison we rebuild the pipelines of the last two pages. If you have run those, their fits come from
+# the cache.
 
 # %%
 earlier = {}
 for name, network in networks.items():
-    for method, selector in {"none": "passthrough", **selectors}.items():
-        first = [FlowEncoder()] if method == "none" else [FlowEncoder(), selector]
+    for method in ["none", *selectors]:
+        first = [FlowEncoder()] if method == "none" else [FlowEncoder(), selectors[method]]
         earlier["raw", name, method] = make_pipeline(*first, network)
         if name != "TabNet":
             earlier["standardised", name, method] = make_pipeline(
@@ -198,8 +202,8 @@ figure.legend(
 )
 show_figure(
     figure,
-    "The 33 models, drawn from the paper's text. Errors are 100 less accuracy, on a logarithmic axis: further "
-    "left is better. Ours are drawn at 0.05 or more.",
+    "The 33 models: the paper's Tables 5 to 7, and our means over the seeds. Errors are 100 less accuracy, on a "
+    "logarithmic axis that stops at 0.05: further left is better.",
     alt="For each network and each of its eleven inputs, the paper's error rate joined to ours by a line.",
     mirrors="Figure 4",
 )
@@ -219,22 +223,28 @@ inputs = {
     "Alone, standardised": accuracy["standardised"].xs("none", axis=1, level=1),
     "Pearson + PCA": pca.xs("Pearson", axis=1, level=1),
 }
-table = pd.DataFrame({name: values.mean() for name, values in inputs.items()}).loc[
-    list(networks)
-]
+table = over_seeds(pd.DataFrame({name: values.stack() for name, values in inputs.items()}))
 show_table(
-    table,
-    "Accuracy in per cent, with neither step, with scaling alone and with the paper's best input.",
+    table.loc[list(networks)],
+    "Accuracy in per cent, with neither step, with scaling alone and with the paper's best input. TabNet "
+    "standardises its own input.",
 )
+for name in ["ANN", "DNN"]:
+    means = scaled[name].mean()
+    reduced = pd.concat([means.drop("none"), pca[name].mean().add_suffix(" + PCA")])
+    say(
+        f"The {name} scores {means['none']:.2f}% on all the features, standardised. Of its ten standardised "
+        f"pipelines with a selector, with PCA or without, the best is {reduced.idxmax()} at {reduced.max():.2f}%."
+    )
 
 # %% [markdown]
 # ## The paper's statements
 #
 # Where a statement compares with the first two experiments, its control is the same comparison with the ANN and
-# the DNN standardised there too. An *inconclusive* verdict then means that the answer depends on scaling.
+# the DNN standardised there too. An *inconclusive* verdict then means that the answer depends on scaling or
+# on the seed. The evidence is a mean over the seeds.
 
 # %% tags=["hide-input"]
-# The paper does not say which rows its PCA saw, so the control gives it all of them.
 every_row = splits[0].but(train=np.arange(len(flows.labels)))
 claimed = {"variance-all": "All", "variance-selected": "Pearson"}
 on_all_rows = run.compute(
@@ -243,6 +253,7 @@ on_all_rows = run.compute(
 for claim, name in claimed.items():
     run.claims.number(claim, in_ten[name], control=on_all_rows[name][10])
 say(
+    "The two variances have another control, since the paper does not say which rows its PCA saw. "
     f"Fitted on all rows instead of the training rows, ten components hold {on_all_rows['All'][10]:.1f}% "
     f"of all features' variance, and {on_all_rows['Pearson'][10]:.1f}% of Pearson's."
 )
@@ -277,7 +288,7 @@ run.claims.statement(
     "Adding PCA improves on selection alone in almost all cases (test: 12 of the 15 or more)",
     holds=wins >= 12,
     control=wins_scaled >= 12,
-    ours=f"{wins.mean():.0f} of 15 against raw, {wins_scaled.mean():.0f} against standardised",
+    ours=f"{wins.mean():.3g} of 15 against raw, {wins_scaled.mean():.3g} against standardised",
 )
 gain, fair_gain = (
     inputs["Pearson + PCA"] - other.xs("none", axis=1, level=1) for other in (raw, scaled)
@@ -320,7 +331,7 @@ run.claims.show()
 
 # %% [markdown]
 # The second look's [chapter on scaling](../second_look/01_scaling) switches the three steps on and off
-# independently, over several seeds.
+# independently.
 
 # %% [markdown]
 # ## Exercises
@@ -337,8 +348,9 @@ run.claims.show()
 # :class: dropdown
 # ```
 #
-# Variance is not information about the class. Compare the two scores: the last few per cent of the variance can hold
-# what tells a rare class from its neighbours, which macro F1 notices before accuracy does.
+# Variance is not information about the class, so keeping more of it need not help. Where the first components
+# already part the classes, the scores hardly move. If the last few per cent held what marks a rare class, macro F1
+# would notice before accuracy does.
 
 # %%
 small = [split_flows(flows.sample(4000), 0)]
@@ -350,7 +362,7 @@ trees = {
 sweep = in_percent(run.fit(trees, small).scores("Variance kept"))
 show_table(
     over_seeds(sweep, ["accuracy", "macro_f1"]),
-    "A tree after PCA on a sample, in per cent.",
+    "A tree after PCA on a sample (seed 0), in per cent.",
 )
 
 # %% [markdown]
@@ -378,12 +390,9 @@ X = StandardScaler().fit_transform(FlowEncoder().fit_transform(small[0].X_train)
 pearson = PearsonSelector(k=pearson_k).fit_transform(X, small[0].y_train)
 rng = np.random.default_rng(0)
 draws = [rng.permutation(X.T)[: pearson.shape[1]].T for _ in range(20)]
-held = [
-    PCA().fit(columns).explained_variance_ratio_[:10].sum() for columns in [pearson, *draws]
-]
-say(
-    f"On the sample: Pearson {held[0]:.1%}; twenty random choices {min(held[1:]):.1%} to {max(held[1:]):.1%}."
-)
+held = [PCA().fit(each).explained_variance_ratio_[:10].sum() for each in [pearson, *draws]]
+say(f"On the sample, ten components hold {held[0]:.1%} of Pearson's features' variance.")
+say(f"For twenty random choices they hold {min(held[1:]):.1%} to {max(held[1:]):.1%}.")
 
 # %% [markdown]
 # ```{solution-end}

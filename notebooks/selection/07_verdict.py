@@ -39,6 +39,7 @@ from ids_lib.page import (
     show_figure,
     show_table,
 )
+from ids_lib.page.scores import spread
 
 run = Run("selection", globals())
 flows = run.load()
@@ -73,7 +74,7 @@ ours = fits[0].confusion
 order = sorted(ours.index, key=lambda name: (name != "Normal", name.lower()))
 ours = ours.loc[order, order]
 for counts, caption in [
-    (theirs, "As printed, on RT-IoT2022."),
+    (theirs, "The paper's Table 8 as printed, on RT-IoT2022."),
     (ours, f"Ours, with seed {seeds[0]}."),
 ]:
     figure, ax = plt.subplots(figsize=(7.5, 5))
@@ -90,7 +91,7 @@ for counts, caption in [
 #
 # *Recall* is the share of a class that the model finds, and *precision* the share of its answers that are right.
 # The interval shows how little a handful of test rows can say: it holds the recalls that could plausibly have given
-# this count.
+# this count. It describes one test set, so we give it for the first seed, and then compare the seeds' recalls.
 
 
 # %%
@@ -116,6 +117,11 @@ show_table(
     class_table(theirs), "The same scores, worked out from the paper's Table 8.", digits=1
 )
 
+# %%
+recalls = [per_class(fit.confusion).query("rows > 0")["recall"] for fit in fits]
+by_seed = 100 * pd.concat(recalls, keys=seeds, names=["seed", "Class"]).to_frame()
+show_table(over_seeds(by_seed, digits=1), "Our recall over the seeds, in per cent.")
+
 # %% [markdown]
 # ## The literature, as quoted
 #
@@ -134,23 +140,33 @@ show_table(
     mirrors="Table 9",
 )
 
+# %% [markdown]
+# ## The paper's statements
+#
+# Two of them concern alarms. For those we ask only whether a flow is called normal or an attack, so an attack that
+# is taken for another attack counts as found.
+
 
 # %% tags=["hide-input"]
 def binary_errors(counts):
     attacks = counts.drop(index="Normal")
-    normal_row = counts.loc["Normal"]
-    return 100 * attacks["Normal"].sum() / attacks.to_numpy().sum(), 100 * (
-        1 - normal_row["Normal"] / normal_row.sum()
-    )
+    missed = attacks["Normal"].sum() / attacks.to_numpy().sum()
+    false_alarms = 1 - counts.loc["Normal", "Normal"] / counts.loc["Normal"].sum()
+    return 100 * missed, 100 * false_alarms
 
 
-recalls = [per_class(fit.confusion).query("rows > 0")["recall"] for fit in fits]
+def mean_and_range(values):
+    mean, _, span = spread(pd.Series(values), 2).partition("\n")
+    return f"{mean}% ({span})" if span else f"{mean}%"
+
+
+lowest_seed, lowest_class = by_seed["recall"].idxmin()
 run.claims.statement(
     "balanced-across-classes",
     "4.3",
     "The best model performs evenly across the classes (test: every class's recall is 90% or more)",
     holds=[recall.min() >= 0.9 for recall in recalls],
-    ours=f"lowest recall {recalls[0].min():.0%} ({recalls[0].idxmin()}, seed {seeds[0]})",
+    ours=f"lowest recall {by_seed['recall'].min():.1f}% ({lowest_class}, seed {lowest_seed})",
 )
 missed, false_alarms = np.transpose([binary_errors(fit.confusion) for fit in fits])
 run.claims.statement(
@@ -158,14 +174,14 @@ run.claims.statement(
     "5",
     "The best model misses few attacks (test: it calls at most 0.3% of them normal)",
     holds=missed <= 0.3,
-    ours=f"{missed.mean():.2f}% of attacks",
+    ours=f"{mean_and_range(missed)} of attacks",
 )
 run.claims.statement(
     "few-false-alarms",
     "5",
     "The best model has a very low false-positive rate (test: below 1% of normal flows)",
     holds=false_alarms < 1,
-    ours=f"{false_alarms.mean():.2f}% of normal flows",
+    ours=f"{mean_and_range(false_alarms)} of normal flows",
 )
 earlier = literature.loc["[19]", "Accuracy (%)"]
 run.claims.statement(
@@ -173,7 +189,7 @@ run.claims.statement(
     "Table 9",
     f"The best model is more accurate than the {earlier}% quoted for earlier work on RT-IoT2022",
     holds=scores["accuracy"] > earlier if flows.name == "rt-iot2022" else [],
-    ours=f"{scores['accuracy'].mean():.2f}%",
+    ours=mean_and_range(scores["accuracy"]),
 )
 run.claims.show()
 
@@ -181,7 +197,7 @@ run.claims.show()
 # ## Where the paper disagrees with itself
 #
 # These points rest on the paper's own numbers, not on our run. None changes its headline accuracy, which its
-# Table 8 bears out.
+# Table 8 bears out. A number in brackets is a section of the paper.
 
 # %% tags=["hide-input"]
 printed = per_class(theirs)
@@ -260,20 +276,19 @@ show_table(
 # %% [markdown]
 # ## The verdict
 #
-# These paragraphs describe the published run, on all of RT-IoT2022 with one seed. The scoreboard below them
-# follows whichever run you are reading.
+# These paragraphs describe the published run, on all of RT-IoT2022. The scoreboard below them follows whichever run
+# you are reading.
 #
 # **The headline holds.** The ANN with Pearson's selection and PCA comes within half a point of the paper's accuracy,
-# and so do the other nine ANNs and DNNs of Table 7. Even the paper's dips with CFS and with information gain
-# recur, and CFS keeps five features, as it says.
+# and so do most ANNs and DNNs of [Table 7](06_pca). Even the paper's dips with CFS and with information gain recur.
 #
-# **Its explanation does not.** With all 83 features, merely standardised, the ANN and the DNN are more accurate
-# than with any selector or with PCA. The leap from Table 5 to Table 7 is real, but scaling is enough to make it.
-# The paper's DNN with selection matches our standardised runs and its ANN is nearer our raw ones, so the two may
-# have had different inputs. A plain decision tree is more accurate than every network.
+# **Its explanation does not.** With all 83 features, merely standardised, the ANN and the DNN are about as accurate
+# as with the best selector, with PCA or without. The leap from Table 5 to Table 7 is real, but scaling is enough to
+# make it. The paper's DNN with selection [matches our standardised runs](05_selection) and its ANN falls well short
+# of them, so the two may have had different inputs. A [plain tree](04_alone) is as accurate as any network.
 #
-# **TabNet's numbers mostly differ**, in both directions. Its scores are [unsteady](05_selection) on these
-# features, so with one seed we would not hold any one of them against the paper.
+# **TabNet's numbers are hard to repeat.** Its scores are [unsteady](05_selection) on these features, and the paper
+# gives one value for each model, so we would not hold any one difference against it.
 #
 # The second look qualifies all of these scores: see [scaling](../second_look/01_scaling),
 # [twins](../second_look/02_twins), [shortcuts](../second_look/03_shortcuts) and
@@ -302,9 +317,7 @@ show_table(
 # %%
 rows = next(n for n in range(7, 2000, 7) if np.ptp(wilson_interval(4 * n // 7, n)) <= 0.10)
 low, high = wilson_interval(4, 7)
-say(
-    f"Seven rows allow anything from {low:.0%} to {high:.0%}. It takes about {rows} to come within 5 points."
-)
+say(f"Seven rows allow {low:.0%} to {high:.0%}. Coming within 5 points takes about {rows}.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -323,7 +336,8 @@ say(
 # :class: dropdown
 # ```
 #
-# Accuracy hardly notices, since those classes are a small share of the rows. Macro F1 loses most of three tenths.
+# Accuracy hardly notices, since those classes are a small share of the rows. Macro F1 is a mean over ten
+# classes, three of which now score 0, so it cannot exceed 70%.
 
 # %%
 blind = theirs.copy()
