@@ -2,9 +2,9 @@
 
 CPU seconds for an epoch on one thread, without compilation: the faster of two epochs, after a first. The
 rows are RT-IoT2022's 86,181 training rows, standardised and cut to the first 45 columns; the CNN and the
-hybrid get 78 columns and 4,096 and 16,384 rows. Keras's `fit` trains the very same model. The last rows
-compare the arithmetic of the matrix products in those two networks (forward and backward) with a large
-NumPy product.
+hybrid get 78 columns and 4,096 and 16,384 rows. Keras's `fit` trains the same model, the CNN in stock layers.
+The last rows compare the arithmetic of the matrix products in those two networks (forward and backward)
+with a large NumPy product.
 
 Study 2's 33 fits are the CPU seconds that the paper profile records for them, with selection, compilation
 and prediction; fits that the cache lacks are run. Their peer is the stock epochs above times the number of
@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import ids_lib
+from benchmarks.stock_cnn import StockCNN
 from benchmarks.timing import cpu_seconds, faster, in_own_process, row, standardised_rows
 from ids_lib.studies.selection import five_selectors, three_networks
 
@@ -103,14 +104,14 @@ def measure() -> list[dict]:
     square = np.ones((2048, 2048), np.float32)
     peak = 2 * 2048**3 / steady(np.matmul, square, square) / 1e9
     convolutional = {
-        "CNN": (ids_lib.CNNClassifier(), 4096),
-        "Hybrid": (ids_lib.RegNetFBNetClassifier(), 16384),
+        "CNN": (ids_lib.CNNClassifier(), StockCNN(), 4096),
+        "Hybrid": (ids_lib.RegNetFBNetClassifier(), ids_lib.RegNetFBNetClassifier(), 16384),
     }
-    for name, (network, n_rows) in convolutional.items():
+    for name, (network, peer, n_rows) in convolutional.items():
         few = np.random.default_rng(0).permutation(len(y))[:n_rows]
         data = wide[few, :78], y[few]
         ours = our_epoch(network, *data)
-        rows.append(faster(f"{name} epoch", "Keras `fit`", ours, keras_epoch(network, *data), 1))
-        reached = flops_a_row(network, data[0]) * n_rows / ours / 1e9
+        rows.append(faster(f"{name} epoch", "Keras `fit`", ours, keras_epoch(peer, *data), 1))
+        reached = flops_a_row(peer, data[0]) * n_rows / ours / 1e9
         rows.append(row(f"{name} arithmetic", "a matrix product", reached, peak, "GFLOP/s", "none", None))
     return rows
