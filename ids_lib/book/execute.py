@@ -104,7 +104,8 @@ def execute(
     """Run the pages that have changed, showing progress. The first failure stops them all.
 
     A heavy page gets every core and a new kernel, which gives its memory back. Light pages share two kernels,
-    which work from both ends of the book, since neighbours need the same fits and networks.
+    which work from both ends of the book, since neighbours need the same fits and networks. With a cluster,
+    one kernel serves all pages, so that it sends each table once.
     """
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     executed = {}
@@ -114,7 +115,8 @@ def execute(
             console.print(f"[{len(executed)}/{len(sources)}] {page}: unchanged")
     waiting = deque(page for page in sources if page not in executed)
     light, cores = _is_light(sources, values), joblib.effective_n_jobs(settings.jobs())
-    ends = [waiting.popleft, waiting.pop] if light and min(cores, len(waiting)) > 1 else [waiting.popleft]
+    side_by_side = light and min(cores, len(waiting)) > 1 and not settings.scheduler()
+    ends = [waiting.popleft, waiting.pop] if side_by_side else [waiting.popleft]
     finished: Queue[tuple[str, NotebookNode, float] | Exception] = Queue()
 
     def work(lane: Lane, take: Callable[[], str]) -> None:
@@ -122,7 +124,7 @@ def execute(
             with closing(lane):
                 for page in _until_empty(take):
                     finished.put((page, *_run(lane, page, sources[page], values[page])))
-                    if not light:
+                    if not (light or settings.scheduler()):
                         lane.close()
         except Exception as error:
             finished.put(error)

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ids_lib import cache, settings
-from ids_lib.errors import InputError
+from ids_lib.fits.cluster import connect
 
 
 def compute_all(function: Callable, calls: dict[str, tuple]) -> dict[str, Any]:
@@ -50,19 +49,15 @@ def _on_cores(function: Callable, calls: dict[str, tuple]) -> Iterator[tuple[str
 
 
 def _on_cluster(function: Callable, calls: dict[str, tuple]) -> Iterator[tuple[str, Any]]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("A scheduler needs Dask: install this package with its `cluster` extra.") from error
+    cluster = connect(settings.scheduler())
 
     def call(key: str, *arguments: Any) -> tuple[str, Any]:
         return _on_one_thread(function, key, arguments)
 
-    tables = {
-        id(a): a for arguments in calls.values() for a in arguments if isinstance(a, pd.DataFrame | pd.Series)
-    }
-    tasks = (joblib.delayed(call)(key, *arguments) for key, arguments in calls.items())
-    with Client(settings.scheduler()), joblib.parallel_config("dask", scatter=list(tables.values())):
+    tasks = [
+        joblib.delayed(call)(key, *arguments) for key, arguments in cluster.with_tables_sent(calls).items()
+    ]
+    with joblib.parallel_config("dask", client=cluster.client):
         # The workers share no disk with us, so results are stored here as they arrive.
         for key, value in joblib.Parallel(-1, batch_size=1, return_as="generator_unordered")(tasks):
             cache.store(key, value)

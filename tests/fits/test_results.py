@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import RandomUnderSampler
@@ -7,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from ids_lib import ANNClassifier, CNNClassifier, FlowEncoder, fit_all, simulate_flows, split_flows
+from ids_lib.fits.cluster import connect
 
 TREE = make_pipeline(FlowEncoder(), RandomUnderSampler(), StandardScaler(), DecisionTreeClassifier())
 
@@ -80,4 +82,15 @@ def test_one_worker_two_workers_and_a_cluster_give_equal_results(flows, monkeypa
         monkeypatch.setenv("IDS_SCHEDULER", cluster.scheduler_address)
         np.testing.assert_equal(weights_and_answers("cluster"), alone)
         assert cluster.scheduler.n_tasks >= 4
+
+        # A later batch, on equal flows that were loaded anew, sends no table.
+        client, sent = connect(cluster.scheduler_address).client, []
+        scatter = client.scatter
+        monkeypatch.setattr(client, "scatter", lambda data, **how: sent.append(data) or scatter(data, **how))
+        again = split_flows(simulate_flows(1500), 2)
+        assert fit_all({"tree": TREE}, [again])["tree"][0].scores()["accuracy"] > 0.5
+        assert not [data for data in sent if isinstance(data, pd.DataFrame | pd.Series)]
+        fit_all({"tree": TREE}, [again.but(features=again.features.iloc[:, :3])])
+        assert len([data for data in sent if isinstance(data, pd.DataFrame | pd.Series)]) == 1
+        client.close()
     assert not (tmp_path / "on the workers").exists()
