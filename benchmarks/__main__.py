@@ -8,7 +8,10 @@ from pathlib import Path
 from ids_lib.page.box import hardware
 
 PAGE = Path(__file__).parents[1] / "book" / "manual" / "speed.md"
-NAMES = ["epochs", "tabnet_accuracy", "selection", "workers", "whole_book", "reading", "csmcr"]
+NAMES = [
+    *("epochs", "tabnet_accuracy", "selection", "workers"),
+    *("whole_book", "three_studies", "aci_scale", "reading", "csmcr"),
+]
 
 
 def figure(value: float) -> str:

@@ -1,11 +1,13 @@
 """What the benchmarks share: a clock, a clean process and the rows of the table."""
 
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from ids_lib import FlowEncoder, load_flows, split_flows
+
+PROGRAM = Path(sys.executable).with_name("ids-book")
 
 
 def cpu_seconds(function: Callable, *arguments: Any, **options: Any) -> float:
@@ -65,3 +69,7 @@ def faster(work: str, peer: str, ours: float, theirs: float, times: float, unit:
     """A comparison whose target is to be `times` times as fast."""
     target = "no slower" if times == 1 else f"{times:g} times as fast"
     return row(work, peer, ours, theirs, unit, target, theirs / ours >= times)
+
+
+def within(work: str, ours: float, limit: float, unit: str) -> dict:
+    return row(work, "the limit", ours, limit, unit, "within the limit", ours <= limit)

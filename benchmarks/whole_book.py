@@ -7,30 +7,32 @@ tree, sampled three times a second.
 
 import os
 import subprocess
-import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.timing import row, watch
+from benchmarks.timing import PROGRAM, watch, within
 from ids_lib import settings
 
 
-def within(work: str, ours: float, limit: float, unit: str) -> dict:
-    return row(work, "the limit", ours, limit, unit, "within the limit", ours <= limit)
+@contextmanager
+def fresh_book() -> Iterator[dict]:
+    """The options that run a command in a copy of the sources, with an empty cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        book = Path(folder, "book")
+        subprocess.run([PROGRAM, "init", book], check=True)
+        places = {"IDS_CACHE": str(Path(folder, "cache")), "IDS_DATA": str(settings.data_folder().resolve())}
+        yield {"cwd": book, "env": os.environ | places}
 
 
 def measure() -> list[dict]:
-    program = Path(sys.executable).with_name("ids-book")
-    with tempfile.TemporaryDirectory() as folder:
-        book = Path(folder, "book")
-        subprocess.run([program, "init", book], check=True)
-        places = {"IDS_CACHE": str(Path(folder, "cache")), "IDS_DATA": str(settings.data_folder().resolve())}
-        options = {"cwd": book, "env": os.environ | places}
-        quick, memory = watch([program, "build"], **options)
-        with (book / "notebooks/selection/04_alone.py").open("a") as source:
+    with fresh_book() as options:
+        quick, memory = watch([PROGRAM, "build"], **options)
+        with (options["cwd"] / "notebooks/selection/04_alone.py").open("a") as source:
             source.write("\n# %% [markdown]\n# One more sentence.\n")
-        rebuild, _ = watch([program, "build"], **options)
-    helped, _ = watch([program, "--help"], stdout=subprocess.DEVNULL)
+        rebuild, _ = watch([PROGRAM, "build"], **options)
+    helped, _ = watch([PROGRAM, "--help"], stdout=subprocess.DEVNULL)
     return [
         within("Quick profile, empty cache", quick, 600, "s"),
         within("Quick profile, peak memory", memory, 6, "GB"),

@@ -1,6 +1,6 @@
 """Two workers against one
 
-Wall seconds for eight fits of study 2's ANN at 40 epochs on RT-IoT2022, standardised. Each side starts in a
+Wall seconds for eight fits of study 2's ANN (100 epochs) on RT-IoT2022, standardised. Each side starts in a
 new process with an empty cache, so loading TensorFlow and compiling count. The target also asks for equal
 predictions.
 """
@@ -24,9 +24,7 @@ def fit_with(jobs: int) -> tuple[float, list[np.ndarray]]:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(IDS_CACHE=folder, IDS_JOBS=str(jobs))
         started = time.perf_counter()
-        results = fit_all(
-            {"ANN": make_pipeline(FlowEncoder(), StandardScaler(), ANNClassifier(epochs=40))}, splits
-        )
+        results = fit_all({"ANN": make_pipeline(FlowEncoder(), StandardScaler(), ANNClassifier())}, splits)
         seconds = time.perf_counter() - started
     get_reusable_executor().shutdown()  # or the idle workers would hold this process for minutes
     return seconds, [result.predicted for result in results["ANN"]]
