@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 
 PALETTE = sns.color_palette("colorblind")
+PALETTE[8] = to_rgb("#332288")  # a yellow line is lost on white
 # One colour a model throughout the book. Those that share one never meet in a figure.
 _PLACES = {
     **{"ANN": 0, "DNN": 1, "TabNet": 4, "Hybrid": 6},
@@ -37,7 +39,8 @@ def colours(names: Iterable[Any]) -> dict[Any, Any]:
 def draw_confusion(counts: pd.DataFrame, ax: Axes) -> None:
     """A confusion matrix with counts in the cells, shaded by share of the row so that rare classes show."""
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
-    labels = counts.map(lambda count: f"{count:,}" if count else "") if len(counts) <= 20 else False
+    zero = "" if len(counts) > 4 else "0"  # in a large matrix, zeros would hide the few errors
+    labels = counts.map(lambda count: f"{count:,}" if count else zero) if len(counts) <= 20 else False
     style = {"fmt": "", "cbar": False, "linewidths": 0.5, "xticklabels": True, "yticklabels": True}
     size = 7.5 if len(counts) > 4 else 10
     sns.heatmap(

@@ -55,9 +55,11 @@ def show_table(
     def text(label: Any) -> Any:
         return label if label is None else escape(str(label))
 
-    shown = (
-        table.astype(object).map(cell).rename(index=text, columns=text).rename_axis(index=text, columns=text)
-    )
+    def breakable(label: Any) -> Any:
+        return label if label is None else text(label).replace("_", "_<wbr>")
+
+    shown = table.astype(object).map(cell).rename(index=text, columns=breakable)
+    shown = shown.rename_axis(index=text, columns=text)
     if index and any(shown.index.names) and not any(shown.columns.names):
         # As ordinary columns, the row names need no heading row of their own.
         shown, index = shown.reset_index(allow_duplicates=True), False
@@ -90,8 +92,14 @@ def show_figure(figure: Figure, caption: str, *, alt: str, mirrors: str | Sequen
 def _caption(caption: str, mirrors: str | Sequence[str]) -> tuple[str, dict[str, Any]]:
     names = [mirrors] if isinstance(mirrors, str) else list(mirrors)
     anchors = "".join(f'<span id="paper-{escape(name.lower().replace(" ", "-"))}"></span>' for name in names)
-    lead = f"{anchors}<strong>Mirrors the paper's {escape(listing(names))}.</strong> " if names else ""
+    lead = f"{anchors}<strong>Mirrors the paper's {escape(_exhibits(names))}.</strong> " if names else ""
     return f"<figcaption>{lead}{escape(caption)}</figcaption>", {"mirrors": names} if names else {}
+
+
+def _exhibits(names: list[str]) -> str:
+    """Several of a kind are named once: "Figures 1, 2 and 3"."""
+    kinds, _, numbers = zip(*(name.partition(" ") for name in names), strict=True)
+    return f"{kinds[0]}s {listing(numbers)}" if len(names) > 1 and len(set(kinds)) == 1 else listing(names)
 
 
 def _show(html: str, plain: str, record: dict[str, Any]) -> None:
