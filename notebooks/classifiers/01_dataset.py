@@ -1,9 +1,9 @@
 # %% [markdown]
 # # The dataset
 #
-# Study 1 {cite:p}`study1` trains five classifiers on [ACI-IoT-2023](../datasets/aci-iot-2023), 1.2 million
-# flows from a network of IoT devices under attack. Section 2.1 of the paper describes it, and Table 1 counts
-# its classes.
+# The paper {cite:p}`study1` trains five classifiers on [ACI-IoT-2023](../datasets/aci-iot-2023), 1.2 million
+# flows from a network of IoT devices under attack. Its section 2.1 describes them, and Table 1 counts
+# the classes.
 #
 # On this page you will see which data this run uses in that role, how uneven its classes are, and what that
 # does to the meaning of accuracy. It helps to know [what a flow is](../primer/01_flows).
@@ -21,17 +21,8 @@ min_class_rows = 100  # classes with fewer rows are removed
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from ids_lib.page import (
-    Run,
-    colours,
-    listing,
-    say,
-    show_figure,
-    show_table,
-)
-from ids_lib.studies.classifiers import (
-    remove_rare_classes,
-)
+from ids_lib.page import Run, colours, listing, say, show_figure, show_table
+from ids_lib.studies.classifiers import remove_rare_classes
 
 run = Run("classifiers", globals())
 loaded = run.load()
@@ -66,7 +57,7 @@ say(
 flows = remove_rare_classes(loaded, run.class_rows, min_class_rows)
 rows = flows.classes.value_counts().rename_axis("Class")
 classes = pd.DataFrame({"rows": rows, "share": 100 * rows / rows.sum()})
-say(" ".join(flows.notes))
+say(" ".join(flows.notes[len(loaded.notes) :]) or "No class had to go.")
 show_table(
     classes.set_axis(["Rows", "Share (%)"], axis=1),
     f"The classes of {flows.title} in this run.",
@@ -114,7 +105,10 @@ say(
 # makes flows by the thousand. On a working network it is the other way round, which [changes what an alarm is
 # worth](../second_look/05_alarms).
 #
-# The paper's title speaks of transportation networks. Nothing in it shows that the dataset holds traffic from
+# Our sample of the stand-in took a limited number of rows from each class, so its classes are far more even
+# than the paper's. [Class by class](07_per_class) makes one rare on purpose.
+#
+# The paper's title speaks of transportation networks. Nothing in the paper shows that the dataset holds traffic from
 # vehicles or roadside units, so we read it as a study of IoT traffic in general.
 
 # %% tags=["hide-input"]

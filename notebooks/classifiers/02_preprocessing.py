@@ -26,20 +26,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from ids_lib import FlowEncoder
-from ids_lib.page import (
-    Run,
-    in_percent,
-    over_seeds,
-    say,
-    show_table,
-)
-from ids_lib.studies.classifiers import (
-    choose_features,
-    downsample,
-    remove_rare_classes,
-    split_tasks,
-)
+from ids_lib import FlowEncoder, split_flows
+from ids_lib.page import Run, in_percent, over_seeds, say, show_table
+from ids_lib.studies.classifiers import choose_features, downsample, remove_rare_classes
 
 run = Run("classifiers", globals())
 loaded = run.load()
@@ -49,11 +38,10 @@ loaded = run.load()
 #
 # Step 1 removes the classes that are too small to learn or to score. Step 2 makes two labels for each flow,
 # its class and whether it is an attack, and removes the columns that say which flow it is rather than what it
-# did: addresses, ids and timestamps. Our reader has already taken those out, and reports what it did.
+# did: addresses, ids and timestamps. `run.load` has already taken those out, and left notes of what it did.
 
 # %%
 common = remove_rare_classes(loaded, run.class_rows, min_class_rows)
-features = choose_features(common, feature_set)
 say(" ".join(common.notes) or "No class or column had to go.")
 
 # %% [markdown]
@@ -68,9 +56,9 @@ say(" ".join(common.notes) or "No class or column had to go.")
 #
 # | Of ACI-IoT-2023's 85 columns | Left out | Features |
 # |---|---|--:|
-# | As the text has it | label, flow id, timestamp, two addresses | 85 − 5 = 80 |
-# | As the script has it: `feature_set = "repository"` | label, flow id, timestamp, four `Idle` columns | 85 − 7 = 78 |
-# | Ours: `feature_set = "text"` | all of these | 85 − 9 = 76 |
+# | As the text has it | 5: label, flow id, timestamp, two addresses | 80 |
+# | As the script has it: `feature_set = "repository"` | 7: label, flow id, timestamp, four `Idle` columns | 78 |
+# | Ours: `feature_set = "text"` | 9: all of these | 76 |
 #
 # Losing the `Idle` columns was fortunate. In ACI-IoT-2023 they hold the time of day instead of a duration,
 # and the attacks ran at separate times, so they give the label away. We follow the text and leave them out as
@@ -78,36 +66,41 @@ say(" ".join(common.notes) or "No class or column had to go.")
 #
 # ## Steps 4 and 5: sample and split
 #
-# The paper samples 500,000 rows to keep KNN and the forest affordable, and splits them 70/15/15. Both draws
-# are *stratified*: each class keeps its share. The two tasks use the same rows.
+# The paper samples 500,000 rows to keep its slower models affordable, and splits them into 70% for training,
+# 15% for validation and 15% for the test. Both draws are *stratified*: each class keeps its share. We split
+# once for each seed. The two tasks, *multi-class* (which class?) and *binary* (attack or not?), use the same
+# rows with different labels.
 
 # %%
 flows = downsample(common, sample_rows)
-binary, multiclass = split_tasks(flows, seeds, feature_set)
+features = choose_features(flows, feature_set)  # step 2
+multiclass = [
+    split_flows(flows, seed, test_size=0.15, validation_size=0.15).but(features=features)
+    for seed in seeds
+]
+binary = [split.but(labels=flows.is_attack.astype(int)) for split in multiclass]
 split = multiclass[0]
+
+# %% tags=["hide-input"]
 parts = {"Training": split.y_train, "Validation": split.y_val, "Test": split.y_test}
-sizes = (
-    pd.DataFrame({name: labels.value_counts() for name, labels in parts.items()})
-    .fillna(0)
-    .astype(int)
-)
-say(
-    " ".join(flows.notes[len(common.notes) :])
-    or f"There are no more than {sample_rows:,} rows, so all stay."
-)
-show_table(
-    sizes.rename_axis("Class"), f"Rows of each class in each part (seed {split.seed})."
-)
+sizes = pd.DataFrame({name: labels.value_counts() for name, labels in parts.items()})
+sizes = sizes.fillna(0).astype(int).rename_axis("Class")
+sampling = " ".join(flows.notes[len(common.notes) :])
+say(sampling or f"There are no more than {sample_rows:,} rows, so all stay.")
+show_table(sizes, f"Rows of each class in each part (seed {split.seed}).")
 
 # %% [markdown]
-# Training rows fit the models. Validation rows tell the CNN when to stop. Test rows are only scored. A random
+# Later chapters take these steps in two calls, `prepare` and `split_tasks`.
+#
+# Training rows fit the models. Validation rows tell the neural network when to stop.
+# Test rows are only scored. A random
 # split does not make them new, though: attack tools repeat themselves, so a test flow can have a
 # [twin](../second_look/02_twins) in training, equal in everything but its ports.
 
 # %% tags=["hide-input"]
 say(
-    f"{1 - split.unseen.mean():.0%} of our test rows have a twin in training. Beside each result we give the "
-    f"accuracy on the other {split.unseen.sum():,}, the unseen rows."
+    f"With seed {split.seed}, {1 - split.unseen.mean():.0%} of the test rows have a twin in training. The other "
+    f"{split.unseen.sum():,} are the unseen rows, and we give the accuracy on them beside each result."
 )
 
 # %% [markdown]
@@ -123,10 +116,11 @@ preparation = make_pipeline(FlowEncoder(), StandardScaler())
 train = preparation.fit_transform(split.X_train)
 test = preparation.transform(split.X_test)
 
+# %% tags=["hide-input"]
 numbers = split.features.select_dtypes("number").to_numpy()
 say(
     f"Text columns: {len(preparation[0].categories_)}. Missing cells: {np.isnan(numbers).sum():,}. Infinite "
-    f"cells: {np.isinf(numbers).sum():,}. After scaling, the column mean furthest from 0 is "
+    f"cells: {np.isinf(numbers).sum():,}. After scaling (seed {split.seed}), the column mean furthest from 0 is "
     f"{abs(train.mean(axis=0)).max():.3f} on the training rows and {abs(test.mean(axis=0)).max():.3f} on the test rows."
 )
 
@@ -149,7 +143,11 @@ left = {
         loaded.classes.nunique(),
     ),
     "1. Remove rare classes": (len(common.labels), as_read, common.classes.nunique()),
-    "2. Make labels, remove identifiers": (*features.shape, common.classes.nunique()),
+    "2. Make labels, remove identifiers": (
+        len(common.labels),
+        width,
+        common.classes.nunique(),
+    ),
     "4. Sample": (*split.features.shape, kinds),
     "5. Split: training rows": (*split.X_train.shape, split.y_train.nunique()),
     "3. Encode and fill": (
@@ -194,7 +192,8 @@ draws = np.random.default_rng(0).hypergeometric(
     smallest, len(flows.labels) - smallest, len(split.test), 1000
 )
 say(
-    f"From {draws.min()} to {draws.max()} test rows, where stratifying gives {sizes['Test'].min()}."
+    f"From {draws.min()} to {draws.max()} test rows, where stratifying gives "
+    f"{sizes['Test'].min()}."
 )
 
 # %% [markdown]
@@ -212,8 +211,9 @@ say(
 # :class: dropdown
 # ```
 #
-# It would have learned which machines played which part in the test bed. That is no use on another network,
-# which is why step 2 removes them. [Shortcuts](../second_look/03_shortcuts) goes further.
+# Whatever it scores, it has learned only which machines played which part in the test bed. That is no use on
+# another network, which is why step 2 removes them.
+# [Shortcuts](../second_look/03_shortcuts) goes further.
 
 # %%
 addresses = choose_features(flows, "repository").drop(
@@ -230,7 +230,7 @@ else:
     scores = in_percent(run.fit(tree, [split.but(features=addresses)]).scores())
     show_table(
         over_seeds(scores, ["accuracy", "macro_f1"]),
-        "A tree on the addresses, in per cent.",
+        f"A tree on the addresses, in per cent (seed {split.seed}).",
     )
 
 # %% [markdown]

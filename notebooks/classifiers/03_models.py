@@ -25,91 +25,72 @@ from importlib.metadata import version
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from ids_lib import CNNClassifier, FlowEncoder
-from ids_lib.page import (
-    Run,
-    in_percent,
-    listing,
-    over_seeds,
-    say,
-    show_figure,
-    show_table,
-)
+from ids_lib import CNNClassifier, FlowEncoder, XGBoostClassifier
+from ids_lib.page import Run, in_percent, listing, over_seeds, say, show_figure, show_table
 from ids_lib.page.box import hardware
-from ids_lib.studies.classifiers import (
-    five_classifiers,
-    prepare,
-    split_tasks,
-    thin,
-)
+from ids_lib.studies.classifiers import prepare, split_tasks, thin
 
 run = Run("classifiers", globals())
 loaded = run.load()
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
-binary, multiclass = split_tasks(flows, seeds, feature_set)
+flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)  # steps 1 and 4
+binary, multiclass = split_tasks(flows, seeds, feature_set)  # steps 2 and 5
 say(" ".join(flows.notes))
 
 # %% [markdown]
 # ## Four classical models and a network
 #
 # - A **decision tree** asks whether one feature is above a threshold, then asks again in each half. It picks
-#   the questions that leave the halves purest, as measured by Gini impurity.
+#   the questions that leave the halves purest. Its measure, *Gini impurity*, is the chance that two rows drawn
+#   from a half differ in class.
 # - A **random forest** {cite:p}`breiman2001forests` averages many trees. Each sees a resample of the rows,
 #   and each question is chosen among a few random features, so that the trees make different mistakes.
 # - **XGBoost** {cite:p}`chen2016xgboost` adds trees one after another, each fitted to the errors that remain.
-# - **KNN** stores the training rows and lets the five nearest vote. All its work comes at prediction time.
-# - The **1D CNN** treats a flow's features as a sequence, and slides small filters along it.
+# - **KNN** (k nearest neighbours) stores the training rows and lets the five nearest vote. All its work comes
+#   at prediction time.
+# - The **1D CNN** (convolutional neural network) treats a flow's features as a sequence, and slides small
+#   filters along it.
 #
 # Each gets the same two steps in front of it. Trees do not need scaling, but KNN's distances and the CNN's
-# gradients do.
+# training do. Later chapters get the same five from `five_classifiers`.
 
 # %%
-classifiers = five_classifiers(run.epochs(cnn_epochs))
+classifiers = {
+    "Decision tree": DecisionTreeClassifier(max_depth=20),
+    "Random forest": RandomForestClassifier(n_estimators=100, max_depth=20),
+    "XGBoost": XGBoostClassifier(n_estimators=100, max_depth=10, learning_rate=0.1),
+    "KNN": KNeighborsClassifier(n_neighbors=5),
+    "1D CNN": CNNClassifier(epochs=run.epochs(cnn_epochs)),
+}
 models = {
     name: make_pipeline(FlowEncoder(), StandardScaler(), model)
     for name, model in classifiers.items()
 }
 
-# %% tags=["hide-input"]
-given = {
-    "Decision tree": ["max_depth", "criterion"],
-    "Random forest": ["n_estimators", "max_depth"],
-    "XGBoost": ["n_estimators", "max_depth", "learning_rate"],
-    "KNN": ["n_neighbors", "weights"],
-    "1D CNN": ["epochs", "batch_size", "learning_rate", "patience", "halving_patience"],
-}
-settings = [
-    (
-        name,
-        type(model).__name__,
-        ", ".join(f"{key} = {getattr(model, key)}" for key in given[name]),
-    )
-    for name, model in classifiers.items()
-]
-show_table(
-    pd.DataFrame(settings, columns=["Model", "Class", "Settings"]),
-    "The five models.",
-    index=False,
-)
-
 # %% [markdown]
-# The paper gives the first four rows. It says only that the CNN stops early, so its training settings come
-# from the authors' repository: it stops after four epochs without a better validation loss, and halves its
-# learning rate after two. We keep the weights of the best epoch.
+# The paper gives the settings of the first four. Of the CNN's training it says only that it stops early, so
+# the rest comes from the authors' repository. The network learns from batches of 512 rows, at a learning rate
+# of 0.001. After each *epoch*, or pass over the training rows, it measures its *loss* on the validation rows:
+# a penalty that grows as it gives the right class less probability. It halves its learning rate after two
+# epochs without a better loss, and stops after four. We keep the weights of the best epoch.
 #
 # ## Inside the CNN
 #
-# Three convolutions look at three neighbouring positions each. Pooling halves the sequence twice, from 78
-# positions to 19, and then each filter is averaged over all the positions. Two dense layers, with dropout of
-# 0.3, turn those 64 averages into an answer.
+# A *filter* is a weighted sum of three neighbouring positions, taken all along the sequence. A *convolution*
+# is a layer of such filters, and the network has three. Between them, *pooling* keeps the larger of each pair
+# of values, which takes 78 positions to 39 and then 19. Each filter is then averaged over all the positions.
+#
+# Two *dense* layers, in which every unit sees every input, turn those 64 averages into an answer. In
+# training, *dropout* silences a random 30% of their units, so that the network cannot rely on a few.
 #
 # We count the parameters by hand, and check the sum against a network built for 78 features. A filter has a
-# weight for each of 3 positions and each input channel, and a bias. Batch normalisation keeps four numbers a
-# filter.
+# weight for each of 3 positions and each filter of the layer before, and a bias. *Batch normalisation*, which
+# rescales a filter's output, adds four numbers a filter.
 
 # %%
 layers = pd.Series(
@@ -124,16 +105,13 @@ layers = pd.Series(
 )
 
 
-def count_parameters(n_features, pooling):
+def count_parameters(n_features):
     noise = np.random.default_rng(0).normal(size=(8, n_features))
-    return (
-        CNNClassifier(epochs=1, pooling=pooling, random_state=0)
-        .fit(noise, [0, 1] * 4)
-        .n_parameters_
-    )
+    network = CNNClassifier(epochs=1, random_state=0).fit(noise, [0, 1] * 4)
+    return network.n_parameters_
 
 
-built = run.compute(count_parameters, {"average": (78, "average")})["average"]
+built = run.compute(count_parameters, {"CNN": (78,)})["CNN"]  # cached, like a fit
 
 # %% tags=["hide-input"]
 show_table(
@@ -172,24 +150,25 @@ figure, axes = plt.subplots(1, 2, figsize=(7.5, 3))
 for ax, (task, history) in zip(axes, histories.items(), strict=True):
     for column, name, style in ("loss", "Training", "-"), ("val_loss", "Validation", "--"):
         ax.plot(history.index + 1, history[column], style, marker=".", label=name)
-    ax.set(title=task, xlabel="Epoch", ylabel="Cross-entropy (log scale)", yscale="log")
+    ax.set(title=task, xlabel="Epoch", ylabel="Loss (log scale)", yscale="log")
     ax.xaxis.get_major_locator().set_params(integer=True)
 axes[0].legend()
 show_figure(
     figure,
-    f"The CNN's loss after each epoch (seed {seeds[0]}).",
+    f"The CNN's cross-entropy loss after each epoch (seed {seeds[0]}).",
     alt="Line charts of training and validation loss by epoch, for the binary and the multi-class task.",
 )
 for task, history in histories.items():
     best = history["val_loss"].idxmin()
     say(
-        f"{task}: the best epoch is {best + 1} of {len(history)}, with a loss of {history.loc[best, 'loss']:.4f} "
-        f"in training and {history.loc[best, 'val_loss']:.4f} in validation."
+        f"{task}, seed {seeds[0]}: the best epoch is {best + 1} of {len(history)}, with a loss of "
+        f"{history.loc[best, 'loss']:.4f} in training and {history.loc[best, 'val_loss']:.4f} in validation."
     )
 
 # %% [markdown]
-# A network that overfits shows a validation loss that climbs while the training loss falls. The training loss
-# can also be the higher of the two, because dropout is on while it is measured.
+# A network that *overfits*, learning its training rows by heart, shows a validation loss that climbs while the
+# training loss falls. The training loss can also be the higher of the two, because dropout is on while it is
+# measured.
 #
 # ## The machine
 #
@@ -252,7 +231,7 @@ say(
 # :class: dropdown
 # ```
 #
-# A tree of depth d has at most 2 to the power d leaves, and each class needs at least one. Look for the depth
+# A tree of depth $d$ has at most $2^d$ leaves, and each class needs at least one. Look for the depth
 # past which the score stops rising.
 
 # %%
@@ -264,7 +243,7 @@ trees = {
 scores = in_percent(run.fit(trees, [small.but(test=small.validation)]).scores("Depth"))
 show_table(
     over_seeds(scores, ["accuracy", "macro_f1"]),
-    f"Trees on {len(small.train):,} rows, in per cent.",
+    f"Trees on {len(small.train):,} rows, in per cent (seed {small.seed}).",
 )
 
 # %% [markdown]

@@ -38,24 +38,20 @@ from ids_lib.page import (
     show_figure,
     show_table,
 )
-from ids_lib.studies.classifiers import (
-    five_classifiers,
-    prepare,
-    split_tasks,
-)
+from ids_lib.studies.classifiers import five_classifiers, prepare, split_tasks
 
 run = Run("classifiers", globals())
 loaded = run.load()
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
-binary, multiclass = split_tasks(flows, seeds, feature_set)
+flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)  # steps 1 and 4
+binary, multiclass = split_tasks(flows, seeds, feature_set)  # steps 2 and 5
 say(" ".join(flows.notes))
 
 # %% [markdown]
 # ## Table 2
 #
 # We fit each pipeline with 1 for an attack and 0 for normal traffic. *Precision* is the share of alarms that
-# are real, *recall* the share of attacks that raise one, and F1 their harmonic mean. AUC needs each flow's
-# probability, and has [a chapter of its own](05_roc).
+# are real, *recall* the share of attacks that raise one, and F1 their harmonic mean. AUC says how well a model
+# ranks attacks above normal flows, with 1 for perfectly; it has [a chapter of its own](05_roc).
 
 # %%
 classifiers = five_classifiers(run.epochs(cnn_epochs))
@@ -65,6 +61,7 @@ models = {
 }
 results = run.fit(models, binary)
 
+# %%
 scores = in_percent(results.scores(positive=1))
 fitted = [result for each_seed in results.values() for result in each_seed]
 scores["auc"] = [
@@ -81,7 +78,7 @@ run.claims.table(
 # are the attack class's own scores, as the authors' script confirms, and so are ours.
 #
 # The paper times training only, which makes KNN look free. A detector trains once and predicts for ever, so
-# we time both.
+# we time both. We also score the *unseen* rows alone: the test rows without a twin in training.
 
 # %%
 show_table(
@@ -93,8 +90,9 @@ show_table(
 mean = by_model(scores).mean()
 errors = (mean["test_rows"] * (100 - mean["accuracy"]) / 100).round().astype(int)
 say(
-    f"On {len(binary[0].test):,} test rows, the errors run from {errors.min():,} ({errors.idxmin()}) to "
-    f"{errors.max():,} ({errors.idxmax()}). The slowest to predict is {mean['predict_seconds'].idxmax()}, and the "
+    f"On {len(binary[0].test):,} test rows, a model's mean number of errors runs from {errors.min():,} "
+    f"({errors.idxmin()}) to {errors.max():,} ({errors.idxmax()}). "
+    f"The slowest to predict is {mean['predict_seconds'].idxmax()}, and the "
     f"fastest is {mean['predict_seconds'].idxmin()}."
 )
 
@@ -102,7 +100,8 @@ say(
 # ## The confusion matrices
 #
 # A confusion matrix counts the four things that can happen. A normal flow taken for an attack is a false
-# positive, or false alarm. An attack taken for normal traffic is a false negative, or miss.
+# positive (FP), or false alarm. An attack taken for normal traffic is a false negative (FN), or miss. The right
+# answers are the true positives (TP) and true negatives (TN).
 
 # %% tags=["hide-input"]
 figure, axes = plt.subplots(2, 3, figsize=(7.5, 4.8))
@@ -111,9 +110,10 @@ for ax, (name, each_seed) in zip(axes.flat, results.items(), strict=False):
     draw_confusion(each_seed[0].confusion.rename(index=names, columns=names), ax)
     ax.set_title(name)
 axes.flat[-1].axis("off")
+figure.get_layout_engine().set(hspace=0.1, wspace=0.06)
 show_figure(
     figure,
-    f"Test flows by actual and predicted class (seed {seeds[0]}), drawn from the paper's captions.",
+    f"Test flows by actual and predicted class (seed {seeds[0]}).",
     alt="Five two-by-two confusion matrices, one for each model, with the count of flows in each cell.",
     mirrors=[f"Figure {number}" for number in range(1, 6)],
 )
@@ -135,8 +135,8 @@ run.claims.table(
 # %% [markdown]
 # ## Which denominator?
 #
-# The paper defines the false positive rate as FP / (FP + TN), the share of *normal* flows that raise an
-# alarm, and the false negative rate as FN / (FN + TP). It adds that these differ from shares of the whole
+# The paper defines the false positive rate (FPR) as FP / (FP + TN), the share of *normal* flows that raise an
+# alarm, and the false negative rate (FNR) as FN / (FN + TP). It adds that these differ from shares of the whole
 # test set. The rates that it then prints are nonetheless those shares: the tree's 26.64, 73.13, 0.10 and 0.13
 # add up to 100.
 #
@@ -145,13 +145,14 @@ run.claims.table(
 
 # %%
 printed = run.paper.table("figures1-5")
+ours = over_seeds(scores, ["fpr", "fnr"])
 rates = {
     ("FPR", "paper, printed"): printed["fp"],
     ("FPR", "paper, as defined"): 100 * printed["fp"] / (printed["fp"] + printed["tn"]),
-    ("FPR", "ours, as defined"): by_model(scores["fpr"]).mean(),
+    ("FPR", "ours, as defined"): ours["FPR"],
     ("FNR", "paper, printed"): printed["fn"],
     ("FNR", "paper, as defined"): 100 * printed["fn"] / (printed["fn"] + printed["tp"]),
-    ("FNR", "ours, as defined"): by_model(scores["fnr"]).mean(),
+    ("FNR", "ours, as defined"): ours["FNR"],
 }
 show_table(
     pd.DataFrame(rates),

@@ -29,34 +29,22 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from ids_lib import FlowEncoder
-from ids_lib.page import (
-    Run,
-    colours,
-    listing,
-    over_seeds,
-    say,
-    show_figure,
-    show_table,
-)
-from ids_lib.studies.classifiers import (
-    five_classifiers,
-    prepare,
-    split_tasks,
-    thin,
-)
+from ids_lib.page import Run, colours, listing, over_seeds, say, show_figure, show_table
+from ids_lib.studies.classifiers import five_classifiers, prepare, split_tasks, thin
 
 run = Run("classifiers", globals())
 loaded = run.load()
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
-binary, multiclass = split_tasks(flows, seeds, feature_set)
+flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)  # steps 1 and 4
+binary, multiclass = split_tasks(flows, seeds, feature_set)  # steps 2 and 5
 say(" ".join(flows.notes))
 
 # %% [markdown]
 # ## One point for each threshold
 #
-# Lowering the threshold catches more attacks and raises more false alarms. A ROC curve plots the first, the
-# true positive rate (TPR), against the second, the false positive rate (FPR). We take the binary models from
-# the cache and ask for their probabilities.
+# Lowering the threshold catches more attacks and raises more false alarms. A ROC (receiver operating
+# characteristic) curve plots the first, the true positive rate (TPR, another name for recall), against the
+# second, the false positive rate (FPR). We take the binary models from the cache and ask for their
+# probabilities.
 
 # %%
 classifiers = five_classifiers(run.epochs(cnn_epochs))
@@ -64,18 +52,14 @@ models = {
     name: make_pipeline(FlowEncoder(), StandardScaler(), model)
     for name, model in classifiers.items()
 }
-answers = {
-    (name, result.split.seed): (
-        result.split.y_test,
-        result.predict_proba(result.split.X_test)[1],
-    )
-    for name, results in run.fit(models, binary).items()
-    for result in results
-}
-curves = {
-    key: roc_curve(actual, probability)[:2]
-    for key, (actual, probability) in answers.items()
-}
+answers, curves = {}, {}
+for name, each_seed in run.fit(models, binary).items():
+    for result in each_seed:
+        split = result.split
+        probability = result.predict_proba(split.X_test)[1]  # of class 1, an attack
+        fpr, tpr, thresholds = roc_curve(split.y_test, probability)
+        answers[name, split.seed] = split.y_test, probability
+        curves[name, split.seed] = fpr, tpr
 
 # %% tags=["hide-input"]
 palette = colours(models)
@@ -84,13 +68,13 @@ for name, style in zip(models, ["-", "--", "-.", ":", "-"], strict=True):
     fpr, tpr = curves[name, seeds[0]]
     ax.plot(100 * fpr, 100 * tpr, style, color=palette[name], label=name, linewidth=1.8)
 lowest = min(100 * np.interp(0.01, *curves[name, seeds[0]]) for name in models)
-bottom = max(0, 100 - max(1, 1.5 * (100 - lowest)))
+bottom = max(0, 100 - max(0.3, 1.5 * (100 - lowest)))
 ax.set(xlim=(-0.05, 5), ylim=(bottom, 100 + (100 - bottom) / 40))
 ax.set(xlabel="False positive rate (%)", ylabel="True positive rate (%)")
 ax.legend(loc="lower right")
 show_figure(
     figure,
-    f"The top left corner of the ROC curves (seed {seeds[0]}), drawn from the paper's caption.",
+    f"The top left corner of the ROC curves (seed {seeds[0]}).",
     alt="Five ROC curves, for false positive rates up to 5%. A better model lies nearer the top left corner.",
     mirrors="Figure 6",
 )
@@ -102,9 +86,10 @@ show_figure(
 #
 # ## Operating points and areas
 #
-# We read each curve in both directions, at thresholds that exist. AUC, the area under the whole curve, is the
-# chance that a random attack scores above a random normal flow. We add the Brier score, the mean squared
-# error of the probabilities, for a reason that follows.
+# An *operating point* is one threshold, with its two rates. We read two off each curve: the false alarms that it
+# costs to find 99% of attacks, and the attacks found with an FPR below 1%. AUC, the area under the whole curve,
+# is the chance that a random attack scores above a random normal flow. The Brier score is the mean squared
+# error of the probabilities, so lower is better.
 
 
 # %%
@@ -135,31 +120,28 @@ theirs["XGBoost"], theirs["Random forest"] = (
     run.paper.number(n).value for n in ["xgboost-auc", "forest-auc"]
 )
 figure, ax = plt.subplots(figsize=(7.5, 2.8))
-ax.scatter(
-    ranked,
-    ranked.index,
-    s=70,
-    c=[palette[name] for name in ranked.index],
-    label="This run",
-    zorder=3,
-)
+own = [palette[name] for name in ranked.index]
+ax.hlines(ranked.index, auc.min()[ranked.index], auc.max()[ranked.index], own)
+ax.scatter(ranked, ranked.index, s=70, c=own, zorder=3)
+ax.scatter([], [], s=70, color="0.3", label="This run")
 ax.scatter(theirs, theirs.index, marker="x", color="0.3", label="The paper", zorder=4)
 ax.set_yticks(
     range(len(ranked)), [f"{name}  {value:.6f}" for name, value in ranked.items()]
 )
 ax.ticklabel_format(axis="x", useOffset=False)
 ax.set(xlabel="Area under the ROC curve")
+ax.margins(y=0.12)
 ax.legend(loc="upper left")
 show_figure(
     figure,
-    "The models ranked by our AUC, drawn from the paper's caption.",
+    "The models ranked by our mean AUC. A line is the range over seeds.",
     alt="A dot plot of each model's AUC in this run, best at the top, with the paper's value as a cross.",
     mirrors="Figure 7",
 )
 normal_rows = (binary[0].y_test == 0).sum()
 say(
-    f"{ranked.index[-1]} leads {ranked.index[-2]} by {ranked.iloc[-1] - ranked.iloc[-2]:.6f}. With "
-    f"{normal_rows:,} normal test flows, a single one that scores above every attack costs {1 / normal_rows:.6f}."
+    f"On average, {ranked.index[-1]} leads {ranked.index[-2]} by {ranked.iloc[-1] - ranked.iloc[-2]:.7f}. With "
+    f"{normal_rows:,} normal test flows, a single one that scores above every attack costs {1 / normal_rows:.7f}."
 )
 
 # %% [markdown]
@@ -201,7 +183,9 @@ run.claims.statement(
     "4.1",
     "The CNN's AUC is above KNN's and the tree's",
     holds=auc["1D CNN"] > auc[["KNN", "Decision tree"]].max(axis=1),
-    ours=listing(f"{ranked[name]:.4f}" for name in ["1D CNN", "KNN", "Decision tree"]),
+    ours=listing(
+        f"{name} {ranked[name]:.4f}" for name in ["1D CNN", "KNN", "Decision tree"]
+    ),
 )
 run.claims.statement(
     "xgboost-better-probabilities",
@@ -236,7 +220,7 @@ both = {
 }
 show_table(
     pd.DataFrame(both).T[["auc", "Brier score"]].rename(columns={"auc": "AUC"}),
-    "XGBoost.",
+    f"XGBoost's probabilities on the test rows (seed {seeds[0]}).",
     digits=6,
 )
 
@@ -271,7 +255,7 @@ graded = {
 table = pd.DataFrame(graded.values(), pd.Index(graded, name="Fewest rows in a leaf"))
 show_table(
     table[["auc", "Distinct scores"]].rename(columns={"auc": "AUC"}),
-    f"Trees on {len(small.train):,} rows.",
+    f"Trees on {len(small.train):,} rows (seed {small.seed}).",
     digits=4,
 )
 

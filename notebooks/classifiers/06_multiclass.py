@@ -2,8 +2,8 @@
 # # Which attack?
 #
 # An alarm is more useful with a name on it. Section 3.3 of the paper retrains the five models to tell every
-# class from every other, and finds its most striking result: one decision tree beats both ensembles and the
-# network.
+# class from every other, and finds its most striking result: one decision tree beats the forest, XGBoost
+# and the network.
 #
 # On this page you will rerun Table 3, read its confusion matrices, and test whether a lead is larger than
 # chance. You need [the binary results](04_binary).
@@ -43,17 +43,12 @@ from ids_lib.page import (
     show_figure,
     show_table,
 )
-from ids_lib.studies.classifiers import (
-    five_classifiers,
-    prepare,
-    split_tasks,
-    thin,
-)
+from ids_lib.studies.classifiers import five_classifiers, prepare, split_tasks, thin
 
 run = Run("classifiers", globals())
 loaded = run.load()
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
-binary, multiclass = split_tasks(flows, seeds, feature_set)
+flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)  # steps 1 and 4
+binary, multiclass = split_tasks(flows, seeds, feature_set)  # steps 2 and 5
 say(" ".join(flows.notes))
 
 # %% [markdown]
@@ -91,38 +86,48 @@ show_table(
 #
 # In the paper the tree leads XGBoost by 0.04 points, which is about 30 of 75,000 flows. To judge such a gap,
 # look only at the flows that one model gets right and the other gets wrong. If the two are equally good, each
-# of those is the toss of a coin. This is McNemar's test.
+# of those is the toss of a coin. This is McNemar's test. Its *p* is the chance that a fair coin would split
+# them at least as unevenly.
+
 
 # %%
-right = {
-    name: each[0].predicted == each[0].split.y_test.to_numpy()
-    for name, each in results.items()
-}
-tree_right = right.pop("Decision tree")
-duels = []
-for name, other_right in right.items():
+def duel(tree, other):
+    actual = tree.split.y_test.to_numpy()
+    tree_right, other_right = tree.predicted == actual, other.predicted == actual
     wins, losses = (tree_right & ~other_right).sum(), (other_right & ~tree_right).sum()
-    duels.append(
-        (
-            name,
-            wins,
-            losses,
-            binomtest(wins, wins + losses).pvalue if wins + losses else 1.0,
-        )
-    )
+    p = binomtest(wins, wins + losses).pvalue if wins + losses else 1.0
+    return {"Only the tree is right": wins, "Only the other is right": losses, "p": p}
+
+
+rivals = [name for name in models if name != "Decision tree"]
 duels = pd.DataFrame(
-    duels, columns=["Against", "Only the tree is right", "Only the other is right", "p"]
-)
-show_table(
-    duels, f"The tree against each other model (seed {seeds[0]}).", digits=4, index=False
+    {"Against": name, "Seed": tree.split.seed} | duel(tree, other)
+    for name in rivals
+    for tree, other in zip(results["Decision tree"], results[name], strict=True)
 )
 
 # %% tags=["hide-input"]
-clear = duels[duels["p"] < 0.05]
-ahead = clear["Only the tree is right"] > clear["Only the other is right"]
+p_values = duels["p"].map(lambda p: "below 0.001" if p < 0.001 else f"{p:.3f}")
+show_table(
+    duels.assign(p=p_values),
+    "The tree against each other model, in test flows.",
+    index=False,
+)
+lead = duels["Only the tree is right"] - duels["Only the other is right"]
+clear = (
+    np.sign(lead).where(duels["p"] < 0.05, 0).groupby(duels["Against"], sort=False).mean()
+)
+outcomes = {
+    "With every seed, the tree is ahead of {} at p below 0.05.": clear == 1,
+    "With every seed, the tree is behind {} at p below 0.05.": clear == -1,
+    "Against {}, neither side has a clear lead with every seed.": clear.abs() < 1,
+}
 say(
-    f"At the 5% level, the tree is better than: {listing(clear['Against'][ahead])}. It is worse than: "
-    f"{listing(clear['Against'][~ahead])}. Too close to call: {listing(duels['Against'].drop(clear.index))}."
+    " ".join(
+        text.format(listing(clear.index[met]))
+        for text, met in outcomes.items()
+        if met.any()
+    )
 )
 
 # %% [markdown]
@@ -143,16 +148,28 @@ for number, (name, each_seed) in enumerate(results.items(), start=8):
     missed = counts["Normal"].drop("Normal").sum()
     show_figure(
         figure,
-        f"{name} (seed {seeds[0]}), drawn from the paper's caption. Errors: "
+        f"{name} (seed {seeds[0]}). Errors: "
         f"{counts.to_numpy().sum() - np.trace(counts):,}. Attacks called Normal: {missed:,}.",
         alt=f"Confusion matrix of {name}, with actual classes in rows and predicted classes in columns.",
         mirrors=f"Figure {number}",
     )
 
 # %% [markdown]
-# In the published run, most errors of the four classical models lie between the stand-in's two kinds of port
-# scan. Most are also on rows with a twin in training, which is why those models do better on the unseen rows.
-# Where two flows differ only in their ports and their label, a model can win only by reading the ports.
+# Accuracy on the unseen rows can be higher than on all rows, which looks backwards. To see why, we count how
+# many of the errors fall on rows that have a twin in training.
+
+# %%
+fitted = [result for each_seed in results.values() for result in each_seed]
+wrong = np.concatenate([r.predicted != r.split.y_test.to_numpy() for r in fitted])
+has_twin = np.concatenate([~r.split.unseen for r in fitted])
+say(
+    f"Over all models and seeds, rows with a twin are {has_twin.mean():.0%} of the test "
+    f"rows, and have {(wrong & has_twin).sum():,} of the {wrong.sum():,} errors."
+)
+
+# %% [markdown]
+# A twin helps only if it has the same label. Where two flows differ only in their ports and their label, as
+# happens between the stand-in's two kinds of port scan, a model can win only by reading the ports.
 #
 # ## Both tasks at a glance
 #
@@ -178,28 +195,31 @@ figure, axes = plt.subplots(
 )
 for ax, (task, (table, measures)) in zip(axes, panels.items(), strict=True):
     means = by_model(table[list(measures)]).mean()
-    for name, colour in colours(models).items():
+    for (name, colour), marker in zip(colours(models).items(), "osD^v", strict=True):
+        ring = [*means.loc[name], means.loc[name].iloc[0]]
         ax.plot(
             angles,
-            [*means.loc[name], means.loc[name].iloc[0]],
-            marker=".",
+            ring,
+            marker=marker,
+            markersize=4,
             color=colour,
             label=name,
+            clip_on=False,
         )
     centre = max(0, 100 - 1.3 * max(0.1, 100 - means.min(axis=None)))
     ax.set_xticks(angles[:-1], measures.values())
     ax.set(ylim=(centre, 100), title=f"{task} (%)", rlabel_position=36)
     ax.set_yticks(
-        ticks := np.linspace(centre, 100, 4)[1:], [f"{tick:.1f}" for tick in ticks], size=7
+        ticks := np.linspace(centre, 100, 4)[1:], [f"{tick:.2f}" for tick in ticks], size=7
     )
-    ax.tick_params(axis="x", pad=8)
+    ax.tick_params(axis="x", pad=13)
 figure.get_layout_engine().set(wspace=0.12)
 figure.legend(
     *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False
 )
 show_figure(
     figure,
-    "Five measures of each model on both tasks, drawn from the paper's caption. Each panel has its own scale.",
+    "Five measures of each model on both tasks, as means over seeds. Each panel has its own scale.",
     alt="Two radar charts with a line for each model. A line nearer the rim is a better model.",
     mirrors="Figure 13",
 )
@@ -209,6 +229,7 @@ show_figure(
 
 # %% tags=["hide-input"]
 accuracy, f1 = (scores[name].unstack("Model") for name in ["accuracy", "f1"])
+classical = accuracy.drop(columns="1D CNN").mean()
 weakest = pd.concat([accuracy, two_way["accuracy"].unstack("Model")], axis=1).min(axis=1)
 run.claims.statement(
     "tree-best-multiclass",
@@ -225,14 +246,14 @@ run.claims.statement(
     "4.1",
     "The CNN trails every classical model on the multi-class task",
     holds=accuracy["1D CNN"] < accuracy.drop(columns="1D CNN").min(axis=1),
-    ours=f"{accuracy['1D CNN'].mean():.2f}% against at least {accuracy.drop(columns='1D CNN').mean().min():.2f}%",
+    ours=f"CNN {accuracy['1D CNN'].mean():.2f}%, {classical.idxmin()} {classical.min():.2f}%",
 )
 run.claims.statement(
     "all-models-strong",
     "Abstract",
     "All five models classify well (test: at least 95% accurate on both tasks)",
     holds=weakest >= 95,
-    ours=f"the lowest accuracy is {weakest.mean():.2f}%",
+    ours=f"the lowest accuracy is {weakest.min():.2f}%",
 )
 run.claims.show()
 
@@ -254,21 +275,16 @@ run.claims.show()
 # Mistaking one attack for another no longer counts, so the score can only rise from Table 3. If it matches
 # the binary model, one model can do both jobs.
 
+
 # %%
-is_attack = binary[0].y_test.to_numpy()
-detectors = {
-    "Trained on two classes": {
-        name: (r[0].predicted == is_attack).mean() for name, r in binary_results.items()
-    },
-    "Trained on all": {
-        name: ((r[0].predicted != "Normal") == is_attack).mean()
-        for name, r in results.items()
-    },
-}
-show_table(
-    100 * pd.DataFrame(detectors).rename_axis("Model"),
-    f"Binary accuracy in per cent (seed {seeds[0]}).",
-)
+def as_detector(result):
+    alarm, attack = result.predicted != "Normal", result.split.y_test != "Normal"
+    return 100 * (alarm == attack).mean()
+
+
+detectors = two_way["accuracy"].to_frame("Trained on two classes")
+detectors["Trained on all"] = [as_detector(result) for result in fitted]
+show_table(over_seeds(detectors), "Binary accuracy, in per cent.")
 
 # %% [markdown]
 # ```{solution-end}

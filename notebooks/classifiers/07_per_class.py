@@ -29,26 +29,13 @@ from sklearn.preprocessing import StandardScaler
 
 from ids_lib import FlowEncoder
 from ids_lib.metrics import per_class, wilson_interval
-from ids_lib.page import (
-    Run,
-    by_model,
-    in_percent,
-    over_seeds,
-    say,
-    show_figure,
-    show_table,
-)
-from ids_lib.studies.classifiers import (
-    five_classifiers,
-    prepare,
-    split_tasks,
-    thin,
-)
+from ids_lib.page import Run, by_model, in_percent, over_seeds, say, show_figure, show_table
+from ids_lib.studies.classifiers import five_classifiers, prepare, split_tasks, thin
 
 run = Run("classifiers", globals())
 loaded = run.load()
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
-binary, multiclass = split_tasks(flows, seeds, feature_set)
+flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)  # steps 1 and 4
+binary, multiclass = split_tasks(flows, seeds, feature_set)  # steps 2 and 5
 say(" ".join(flows.notes))
 
 # %% [markdown]
@@ -65,18 +52,19 @@ models = {
 }
 results = run.fit(models, multiclass)
 
-by_class = pd.concat(
-    {
-        (name, r.split.seed): per_class(r.confusion)
-        for name, each_seed in results.items()
-        for r in each_seed
-    },
-    names=["Model", "seed", "Class"],
-)
-by_class = in_percent(by_class[by_class["rows"] > 0]).rename(columns={"rows": "test_rows"})
-tree = by_class.loc["Decision tree"].swaplevel().sort_values("f1", ascending=False)
+# %%
+tables = {
+    (name, result.split.seed): per_class(result.confusion).query("rows > 0")
+    for name, each_seed in results.items()
+    for result in each_seed
+}
+by_class = in_percent(pd.concat(tables, names=["Model", "seed", "Class"]))
+by_class = by_class.rename(columns={"rows": "test_rows"})
+tree = by_class.loc["Decision tree"].swaplevel()
+best_first = by_model(tree["f1"]).mean().sort_values(ascending=False).index
 show_table(
-    over_seeds(tree), f"The decision tree on each class of {flows.title}, in per cent."
+    over_seeds(tree).loc[best_first],
+    f"The decision tree on each class of {flows.title}, in per cent.",
 )
 
 # %% [markdown]
@@ -98,7 +86,7 @@ run.claims.table(
 # the usual "plus or minus", it does not shrink to nothing when every row is right.
 
 # %%
-first = tree.xs(seeds[0], level="seed")
+first = tree.xs(seeds[0], level="seed").sort_values("f1", ascending=False)
 hits = (first["recall"] * first["test_rows"] / 100).round()
 bounds = [
     wilson_interval(hit, rows) for hit, rows in zip(hits, first["test_rows"], strict=True)
@@ -123,7 +111,7 @@ ax.invert_yaxis()
 figure.legend(loc="outside upper center", ncols=4, frameon=False)
 show_figure(
     figure,
-    f"The tree's scores on each class (seed {seeds[0]}), drawn from the paper's caption. The intervals are ours.",
+    f"The tree's scores on each class (seed {seeds[0]}). The intervals are ours.",
     alt="A dot plot of precision, recall and F1 for each class, with a line for the interval of recall.",
     mirrors="Figure 14",
 )
@@ -133,7 +121,8 @@ low, high = wilson_interval(
     round(flood["recall"] * flood["test_rows"] / 100), flood["test_rows"]
 )
 say(
-    f"Our smallest class is {smallest}, with {hits[smallest]:.0f} of {first['test_rows'][smallest]} right: a recall "
+    f"Our smallest class is {smallest}. With seed {seeds[0]}, {hits[smallest]:.0f} of its "
+    f"{first['test_rows'][smallest]} test rows are right: a recall "
     f"between {intervals['low'][smallest]:.1f}% and {intervals['high'][smallest]:.1f}%. The paper's "
     f"{flood['recall']}% for UDP Flood means anything from {low:.0%} to {high:.0%}."
 )
@@ -151,7 +140,7 @@ say(
 # %%
 recall = by_class["recall"].unstack("Model")[list(models)]
 sizes = flows.classes.value_counts()
-table = recall.groupby("Class").mean().reindex(sizes.index).assign(Rows=sizes)
+table = over_seeds(recall).reindex(sizes.index).assign(Rows=sizes)
 show_table(
     table.rename_axis(index="Class", columns=None),
     "Recall of each model in per cent, largest class first.",
@@ -159,7 +148,8 @@ show_table(
 
 # %% [markdown]
 # A more direct test is to make a class rare. We take each attack in turn, cut its training rows to UDP
-# Flood's share of the paper's data, and refit the tree. The test rows stay as they are.
+# Flood's share of the paper's data, and refit the tree. The test rows stay as they are. On a large dataset,
+# `thin` first takes a stratified subsample, to keep the many fits affordable.
 
 # %%
 counts = run.paper.table("table1")["rows"]
@@ -169,11 +159,8 @@ rare_share = counts["UDP Flood"] / counts.sum()
 def starve(split, attack):
     own = split.train[split.y_train == attack]
     kept = int(np.ceil(rare_share * len(split.train)))
-    return split.but(
-        train=np.setdiff1d(
-            split.train, np.random.default_rng(split.seed).permutation(own)[kept:]
-        )
-    )
+    dropped = np.random.default_rng(split.seed).permutation(own)[kept:]
+    return split.but(train=np.setdiff1d(split.train, dropped))
 
 
 whole = [thin(split, comparison_rows) for split in multiclass]
@@ -209,12 +196,13 @@ show_table(
 when_rare = experiment["Recall when rare"]
 mean = by_model(when_rare).mean()
 say(
-    f"Made equally rare, the attacks keep recalls from {mean.min():.0f}% to {mean.max():.0f}%."
+    f"Made equally rare, with at most {experiment['train_rows'].max():,} training rows each, the attacks keep "
+    f"mean recalls from {mean.min():.0f}% ({mean.idxmin()}) to {mean.max():.0f}%."
 )
 
 # %% [markdown]
-# The paper's tree had about 224 UDP floods to learn from, which is more than our cut leaves, so this test is
-# the harsher one. An attack that survives it has a mark that a few rows reveal. One that does not is varied,
+# The paper's tree had about 224 UDP floods to learn from, so a cut that leaves fewer rows is the harsher
+# test. An attack that survives it has a mark that a few rows reveal. One that does not is varied,
 # or resembles another class. The authors' own results point to resemblance: all 34 of the missed floods were
 # called Benign. [Rare classes](../second_look/04_rare_classes) tries the remedies that the paper proposes.
 #
@@ -231,14 +219,14 @@ run.claims.statement(
     "3.4",
     "The tree's F1 is at least 99.3% on most classes",
     holds=(tree["f1"] >= 99.3).groupby("seed").mean() > 0.5,
-    ours=f"{(first['f1'] >= 99.3).sum()} of {len(first)} classes with seed {seeds[0]}",
+    ours=f"at least {(tree['f1'] >= 99.3).groupby('seed').sum().min()} of {len(first)} classes",
 )
 run.claims.statement(
     "rarest-class-hardest",
     "4.3, 5",
     "Imbalance is the main limit (test: every model has its lowest recall on the rarest class)",
     holds=(of_rarest == hardest).all(axis=1),
-    ours=f"{rarest}: {of_rarest.min(axis=None):.1f}% to {of_rarest.max(axis=None):.1f}%",
+    ours=f"lowest recall {of_rarest.min(axis=None):.1f}% on {rarest}, {hardest.min(axis=None):.1f}% on any class",
 )
 run.claims.statement(
     "rarity-explains-failure",
@@ -277,9 +265,8 @@ run.claims.show()
 
 # %%
 needed = next(rows for rows in range(1, 1000) if wilson_interval(rows, rows)[0] > 0.99)
-say(
-    f"{needed} rows. With 48, a perfect score shows only that recall is above {wilson_interval(48, 48)[0]:.1%}."
-)
+least = wilson_interval(48, 48)[0]
+say(f"{needed} rows. With 48, a perfect score shows only that recall is above {least:.1%}.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -300,9 +287,8 @@ say(
 
 # %%
 theirs = run.paper.table("table4")
-say(
-    f"Macro F1 is {theirs['f1'].mean():.2f}%; weighted, {np.average(theirs['f1'], weights=theirs['test_rows']):.2f}%."
-)
+weighted = np.average(theirs["f1"], weights=theirs["test_rows"])
+say(f"Macro F1 is {theirs['f1'].mean():.2f}%; weighted, {weighted:.2f}%.")
 
 # %% [markdown]
 # ```{solution-end}

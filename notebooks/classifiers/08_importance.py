@@ -2,7 +2,8 @@
 # # Which features matter?
 #
 # Section 3.5 of the paper finds that three features hold 79.65% of a random forest's importance: the count of
-# RST flags, the length of the forward headers, and the source port. Its advice on deployment rests on that.
+# RST (reset) flags, the length of the forward headers, and the source port. Its advice on deployment
+# rests on that.
 #
 # On this page you will compute the same measure, see why the paper's figure looks like a single tree's, and
 # check it against a second measure. You need [the multi-class results](06_multiclass).
@@ -40,17 +41,12 @@ from ids_lib.page import (
     show_figure,
     show_table,
 )
-from ids_lib.studies.classifiers import (
-    header_features,
-    prepare,
-    split_tasks,
-    thin,
-)
+from ids_lib.studies.classifiers import header_features, prepare, split_tasks, thin
 
 run = Run("classifiers", globals())
 loaded = run.load()
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
-binary, multiclass = split_tasks(flows, seeds, feature_set)
+flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)  # steps 1 and 4
+binary, multiclass = split_tasks(flows, seeds, feature_set)  # steps 2 and 5
 say(" ".join(flows.notes))
 
 # %% [markdown]
@@ -70,34 +66,35 @@ models = {
 }
 results = run.fit(models, multiclass)
 
-columns = multiclass[0].features.columns
-gini = {
-    name: 100
-    * pd.DataFrame([r.model[-1].feature_importances_ for r in each_seed], seeds, columns)
-    for name, each_seed in results.items()
-}
+columns = multiclass[0].features.columns.rename("Feature")
+gini = {}  # for each model, a row a seed and a column a feature
+for name, each_seed in results.items():
+    shares = [result.model[-1].feature_importances_ for result in each_seed]
+    gini[name] = 100 * pd.DataFrame(shares, pd.Index(seeds, name="seed"), columns)
 
 
 # %% tags=["hide-input"]
 def draw_top_ten(importances, unit, one_scale=True):
     figure, axes = plt.subplots(1, 2, figsize=(7.5, 3.4), sharex=one_scale)
     for ax, (name, values) in zip(axes, importances.items(), strict=True):
-        top = values.nlargest(10)[::-1]
+        top = values.mean().nlargest(10)[::-1]
         ax.barh(top.index, top, color=colours([name])[name])
+        ax.hlines(top.index, values.min()[top.index], values.max()[top.index], color="0.15")
         ax.set(title=name, xlabel=unit)
     return figure
 
 
 mean_gini = {name: table.mean() for name, table in gini.items()}
 show_figure(
-    draw_top_ten(mean_gini, "Gini importance (%)"),
-    "The ten most important features, drawn from the paper's caption, with the tree beside the forest.",
+    draw_top_ten(gini, "Gini importance (%)"),
+    "The ten most important features of the forest and the tree. A bar is the mean over seeds, a line the range.",
     alt="Two bar charts of the ten features with the highest Gini importance, for the forest and for the tree.",
     mirrors="Figure 15",
 )
 for name, values in mean_gini.items():
     say(
-        f"{name}: the top three are {listing(values.nlargest(3).index)}, with {values.nlargest(3).sum():.1f}% in all."
+        f"{name}: the three highest means are those of {listing(values.nlargest(3).index)}, with "
+        f"{values.nlargest(3).sum():.1f}% in all."
     )
 
 # %% [markdown]
@@ -116,42 +113,38 @@ for name, values in mean_gini.items():
 #
 # Gini importance describes the training rows, and favours features with many distinct values, such as a port,
 # because they offer more places to cut. A more direct question is how much accuracy is lost on other rows
-# when one column is shuffled. We ask it on a sample of the validation rows.
+# when one column is shuffled. We ask it on a sample of the first seed's validation rows.
 
 
 # %%
 def accuracy_lost(result, rows, repeats):
     X, y = result.model[:-1].transform(rows), result.split.labels[rows.index]
-    return (
-        100
-        * permutation_importance(
-            result.model[-1], X, y, n_repeats=repeats, random_state=0
-        ).importances_mean
-    )
+    model = result.model[-1]
+    shuffled = permutation_importance(model, X, y, n_repeats=repeats, random_state=0)
+    return pd.Series(100 * shuffled.importances_mean, rows.columns)
 
 
-rows = multiclass[0].X_val
-rows, repeats = (
-    rows.sample(min(permutation_rows, len(rows)), random_state=0),
-    1 if run.quick else 3,
-)
-lost = run.compute(
-    accuracy_lost,
-    {name: (each_seed[0], rows, repeats) for name, each_seed in results.items()},
-)
-lost = {name: pd.Series(values, columns) for name, values in lost.items()}
+validation = multiclass[0].X_val
+rows = validation.sample(min(permutation_rows, len(validation)), random_state=0)
+repeats = 1 if run.quick else 3
+calls = {name: (each_seed[0], rows, repeats) for name, each_seed in results.items()}
+lost = run.compute(accuracy_lost, calls)  # cached, like a fit
 
 # %% tags=["hide-input"]
 show_figure(
-    draw_top_ten(lost, "Accuracy lost (points)", one_scale=False),
+    draw_top_ten(
+        {name: values.to_frame().T for name, values in lost.items()},
+        "Accuracy lost (points)",
+        one_scale=False,
+    ),
     f"Permutation importance on {len(rows):,} validation rows (seed {seeds[0]}). The two scales differ.",
     alt="Two bar charts of the ten features whose shuffling costs most accuracy, for the forest and for the tree.",
 )
 for name, values in lost.items():
-    shared = values.nlargest(10).index.intersection(mean_gini[name].nlargest(10).index)
+    shared = values.nlargest(10).index.intersection(gini[name].iloc[0].nlargest(10).index)
     say(
-        f"{name}: shuffling {values.idxmax()} costs most, {values.max():.1f} points. The two measures agree on "
-        f"{len(shared)} of their top {min(10, len(columns))}."
+        f"{name}, seed {seeds[0]}: shuffling {values.idxmax()} costs most, {values.max():.1f} points. "
+        f"The two measures agree on {len(shared)} of their top {min(10, len(columns))}."
     )
 
 # %% [markdown]
@@ -164,12 +157,15 @@ for name, values in lost.items():
 
 # %% tags=["hide-input"]
 header = header_features(flows)
-measures = {("Gini (%)", name): values for name, values in mean_gini.items()}
+measures = {
+    ("Gini (%)", name): over_seeds(table.stack().to_frame("Gini"))["Gini"]
+    for name, table in gini.items()
+}
 measures |= {("Accuracy lost (points)", name): values for name, values in lost.items()}
 if header:
     show_table(
-        pd.DataFrame(measures).loc[list(header.values())],
-        "The paper's top three in our models.",
+        pd.DataFrame(measures).loc[list(header.values())].rename_axis("Feature"),
+        f"The paper's top three in our models. Accuracy lost is for seed {seeds[0]}.",
     )
 if len(header) < 3:
     say(
@@ -250,7 +246,7 @@ scores = in_percent(
 )
 show_table(
     over_seeds(scores, ["accuracy", "macro_f1"]),
-    f"A tree on {len(small.train):,} rows, in per cent.",
+    f"A tree on {len(small.train):,} rows, in per cent (seed {small.seed}).",
 )
 
 # %% [markdown]
@@ -278,7 +274,8 @@ noisy = small.but(features=small.features.assign(added_noise=noise))
 values = pd.Series(result.model[-1].feature_importances_, noisy.features.columns)
 beaten = (values < values.iloc[-1]).sum()
 say(
-    f"The noise has {values.iloc[-1]:.2%}, more than {beaten} of the {len(columns)} real features."
+    f"With seed {small.seed}, the noise has {values.iloc[-1]:.2%} of the importance, more "
+    f"than {beaten} of the {len(columns)} real features."
 )
 
 # %% [markdown]

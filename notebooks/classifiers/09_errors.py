@@ -51,8 +51,8 @@ from ids_lib.studies.classifiers import (
 
 run = Run("classifiers", globals())
 loaded = run.load()
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
-binary, multiclass = split_tasks(flows, seeds, feature_set)
+flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)  # steps 1 and 4
+binary, multiclass = split_tasks(flows, seeds, feature_set)  # steps 2 and 5
 say(" ".join(flows.notes))
 
 # %%
@@ -75,9 +75,8 @@ models = {
 # changed.
 
 # %%
-small = [
-    thin(split, ablation_rows // 10 if run.quick else ablation_rows) for split in multiclass
-]
+rows = ablation_rows // 10 if run.quick else ablation_rows
+small = [thin(split, rows) for split in multiclass]
 splits = {
     "As in the paper": small,
     "Another start": [split.but(seed=split.seed + 1000) for split in small],
@@ -90,6 +89,7 @@ splits = {
 networks = dict.fromkeys(splits, models["1D CNN"])
 networks["Flattened"] = clone(models["1D CNN"]).set_params(cnnclassifier__pooling="flatten")
 ablations = in_percent(run.fit(networks, splits).scores("CNN"))
+# Each second start is compared with the first start on the same rows.
 ablations = ablations.rename(index={seed + 1000: seed for seed in seeds}, level="seed")
 
 # %% tags=["hide-input"]
@@ -101,8 +101,8 @@ accuracy = ablations["accuracy"].unstack("CNN")
 change = accuracy.sub(accuracy["As in the paper"], axis=0)
 noise = change["Another start"].abs().clip(lower=0.5)
 say(
-    f"Another start moves the accuracy by {change['Another start'].mean():+.2f} points, shuffling by "
-    f"{change['Columns shuffled'].mean():+.2f} and flattening by {change['Flattened'].mean():+.2f}."
+    f"On average, two starts differ by {change['Another start'].abs().mean():.2f} points of accuracy. Shuffling "
+    f"changes it by {change['Columns shuffled'].mean():+.2f}, and flattening by {change['Flattened'].mean():+.2f}."
 )
 
 # %% [markdown]
@@ -124,15 +124,15 @@ two_way, many_way = run.fit(models, binary), run.fit(models, multiclass)
 
 def with_best_threshold(result):
     split = result.split
-    precision, recall, cuts = precision_recall_curve(
-        split.y_val, result.predict_proba(split.X_val)[1]
-    )
-    cut = cuts[np.argmax((precision * recall / (precision + recall + 1e-12))[:-1])]
+    on_validation = result.predict_proba(split.X_val)[1]
+    precision, recall, cuts = precision_recall_curve(split.y_val, on_validation)
+    f1 = 2 * precision * recall / (precision + recall + 1e-12)
+    cut = cuts[np.argmax(f1[:-1])]  # the curve's last point has no threshold
+    alarm = result.predict_proba(split.X_test)[1] >= cut
     return {
         "Threshold": cut,
         "F1 at 0.5": 100 * f1_score(split.y_test, result.predicted),
-        "F1 at the threshold": 100
-        * f1_score(split.y_test, result.predict_proba(split.X_test)[1] >= cut),
+        "F1 at the threshold": 100 * f1_score(split.y_test, alarm),
     }
 
 
@@ -148,7 +148,7 @@ show_table(
 )
 
 # %% [markdown]
-# The scores of the errors tell the same story from the other side. Errors that crowd around one half are near
+# We can also look at the probabilities that the errors got. Errors that crowd around one half are near
 # misses; errors near 0 or 1 are confident, and no threshold will mend them. The paper says that the forest's
 # false alarms are near misses too, won by votes of about 60 to 40.
 
@@ -166,9 +166,10 @@ for ax, name in zip(axes, ["1D CNN", "Random forest"], strict=True):
         [scores_of_errors(result, 0).median() for result in two_way[name]]
     ).dropna()
     for actual, kind in (1, "Missed attacks"), (0, "False alarms"):
-        ax.hist(
-            scores_of_errors(two_way[name][0], actual), np.linspace(0, 1, 21), label=kind
+        pooled = np.concatenate(
+            [scores_of_errors(result, actual) for result in two_way[name]]
         )
+        ax.hist(pooled, np.linspace(0, 1, 21), label=kind)
     ax.axvline(0.5, color="0.2", linestyle="--")
     ax.set(title=name, xlabel="Probability of attack", ylabel="Test flows", xlim=(0, 1))
     ax.yaxis.get_major_locator().set_params(integer=True)
@@ -177,7 +178,7 @@ figure.legend(
 )
 show_figure(
     figure,
-    f"The scores of the flows that each binary model gets wrong (seed {seeds[0]}).",
+    "The flows that each binary model gets wrong, with all seeds together. The dashed line is the threshold.",
     alt="Two histograms of the probability of attack for misclassified flows, for the CNN and for the forest.",
 )
 
@@ -208,12 +209,15 @@ show_table(
     over_seeds(knn, ["accuracy", *BESIDE_THE_PAPER]),
     f"Multi-class KNN on {knn['train_rows'].iloc[0]:,} training rows, in per cent.",
 )
+weighting = knn["accuracy"]["By importance"] - knn["accuracy"]["Equal"]
+say(f"On average, weighting changes the accuracy by {weighting.mean():+.2f} points.")
 
 # %% [markdown]
 # ## XGBoost: the learning rate
 #
-# The paper suspects that a rate of 0.1 makes the later trees overfit, and suggests a lower rate with more
-# trees. We halve the one and double the other, on the binary task.
+# The learning rate is the share of each new tree's correction that XGBoost keeps. The paper suspects that 0.1
+# makes the later trees overfit, and suggests a lower rate with more trees. We halve the one and double the
+# other, on the binary task.
 
 # %%
 slower = XGBoostClassifier(n_estimators=200, max_depth=10, learning_rate=0.05)
@@ -221,15 +225,14 @@ rates = {
     "0.1, 100 trees": models["XGBoost"],
     "0.05, 200 trees": make_pipeline(FlowEncoder(), StandardScaler(), slower),
 }
-boosted = in_percent(
-    run.fit(rates, [thin(split, comparison_rows) for split in binary]).scores(
-        "Rate", positive=1
-    )
-)
+thinned = [thin(split, comparison_rows) for split in binary]
+boosted = in_percent(run.fit(rates, thinned).scores("Rate", positive=1))
 show_table(
     over_seeds(boosted, ["accuracy", *BESIDE_THE_PAPER], 3),
     f"Binary XGBoost on {boosted['train_rows'].iloc[0]:,} training rows, in per cent.",
 )
+slowing = boosted["accuracy"]["0.05, 200 trees"] - boosted["accuracy"]["0.1, 100 trees"]
+say(f"On average, the lower rate changes the accuracy by {slowing.mean():+.3f} points.")
 
 # %% [markdown]
 # ## Which classes are confused?
@@ -245,11 +248,8 @@ def mistakes(result):
     return pairs[[actual != predicted for actual, predicted in pairs.index]]
 
 
-errors = (
-    pd.DataFrame({name: mistakes(each_seed[0]) for name, each_seed in many_way.items()})
-    .fillna(0)
-    .astype(int)
-)
+errors = pd.DataFrame({name: mistakes(each[0]) for name, each in many_way.items()})
+errors = errors.fillna(0).astype(int)
 commonest = errors.loc[errors.sum(axis=1).nlargest(6).index]
 show_table(commonest, f"The commonest mistakes, in test flows (seed {seeds[0]}).")
 
@@ -258,7 +258,8 @@ if errors.any(axis=None):
     pair = commonest.index[0]
     between = errors.loc[[pair, pair[::-1]]].sum(axis=None)
     say(
-        f"Mistakes between {listing(pair)} make up {between / errors.sum(axis=None):.0%} of all five models' errors."
+        f"With seed {seeds[0]}, mistakes between {listing(pair)} make up "
+        f"{between / errors.sum(axis=None):.0%} of all five models' errors."
     )
 
 # %% [markdown]
@@ -270,7 +271,7 @@ if errors.any(axis=None):
 #
 # Two more explanations need only a count: that the tree's false alarms are normal flows with RST flags, and
 # that KNN's doubtful cases drift to the largest class. A statement about errors is not tested where there are
-# none.
+# none, and a verdict that rests on a handful says little, so the table gives their number over all seeds.
 
 # %% tags=["hide-input"]
 rst = header_features(flows).get("RST Flag Count")
@@ -294,12 +295,15 @@ worst = [
 ]
 gap = tuned["Best classical F1"] - tuned["F1 at 0.5"]
 gain = tuned["F1 at the threshold"] - tuned["F1 at 0.5"]
-weighting = knn["accuracy"]["By importance"] - knn["accuracy"]["Equal"]
-slowing = boosted["accuracy"]["0.05, 200 trees"] - boosted["accuracy"]["0.1, 100 trees"]
 
 
-def of_false_alarms(values, text):
-    return text.format(values.mean()) if len(values) else "no false alarms"
+def of_false_alarms(name, values, text):
+    count = sum(((r.split.y_test == 0) & (r.predicted == 1)).sum() for r in two_way[name])
+    return (
+        f"{text.format(values.mean())} (false alarms: {count:,})"
+        if count
+        else "no false alarms"
+    )
 
 
 statements = [
@@ -329,21 +333,23 @@ statements = [
         "4.1",
         "The CNN's false alarms score near 0.52 (test: median below 0.6)",
         alarms["1D CNN"] < 0.6,
-        of_false_alarms(alarms["1D CNN"], "median {:.2f}"),
+        of_false_alarms("1D CNN", alarms["1D CNN"], "median {:.2f}"),
     ),
     (
         "forest-slim-majorities",
         "4.4",
         "The forest's false alarms are slim majorities (test: median below 0.7)",
         alarms["Random forest"] < 0.7,
-        of_false_alarms(alarms["Random forest"], "median {:.2f}"),
+        of_false_alarms("Random forest", alarms["Random forest"], "median {:.2f}"),
     ),
     (
         "tree-false-alarms-reset",
         "4.4",
         "The tree's false alarms are flows with RST flags (test: most of them)",
         resets > 0.5,
-        of_false_alarms(resets, "{:.0%} have one") if rst else "no such feature here",
+        of_false_alarms("Decision tree", resets, "{:.0%} have one")
+        if rst
+        else "no such feature here",
     ),
     (
         "knn-needs-weights",
@@ -371,7 +377,7 @@ statements = [
         "3.4, 4.4",
         "The tree confuses Port Scan with Vulnerability Scan (test: its commonest mistake)",
         [pair == scans for pair in worst if scans <= set(flows.classes.unique())],
-        listing(sorted(worst[0]) if worst else []),
+        "; ".join(dict.fromkeys(listing(sorted(pair)) for pair in worst)) or "none",
     ),
 ]
 for name, source, claim, holds, ours in statements:
@@ -399,7 +405,8 @@ wrong = sum(
     each[0].predicted != each[0].split.y_test.to_numpy() for each in many_way.values()
 )
 say(
-    f"All five miss {(wrong == 5).sum():,} flows; at least one misses {(wrong > 0).sum():,}."
+    f"With seed {seeds[0]}, all five miss {(wrong == 5).sum():,} flows, and at least one "
+    f"misses {(wrong > 0).sum():,}."
 )
 
 # %% [markdown]

@@ -30,7 +30,6 @@ from ids_lib import FlowEncoder, TwoStageClassifier
 from ids_lib.page import (
     BESIDE_THE_PAPER,
     Run,
-    by_model,
     draw_diagram,
     in_percent,
     listing,
@@ -49,8 +48,8 @@ from ids_lib.studies.classifiers import (
 
 run = Run("classifiers", globals())
 loaded = run.load()
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
-binary, multiclass = split_tasks(flows, seeds, feature_set)
+flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)  # steps 1 and 4
+binary, multiclass = split_tasks(flows, seeds, feature_set)  # steps 2 and 5
 say(" ".join(flows.notes))
 
 # %% [markdown]
@@ -78,8 +77,9 @@ show_figure(
 
 # %% [markdown]
 # The paper does not say what the second stage is trained on. We give it attacks only, so it cannot overrule
-# an alarm. The two stages make one scikit-learn estimator, and we score it from end to end: a flow counts as
-# right only if it passes both.
+# an alarm. `TwoStageClassifier` fits XGBoost on all the training rows, labelled attack or not, and the tree on
+# the attacks among them. We score it from end to end: an attack counts as right only if it raises the alarm and
+# gets its own name.
 
 # %%
 classifiers = five_classifiers(run.epochs(cnn_epochs))
@@ -92,6 +92,7 @@ two_stages = TwoStageClassifier(classifiers["XGBoost"], classifiers["Decision tr
 models["Two stages"] = make_pipeline(FlowEncoder(), StandardScaler(), two_stages)
 results = run.fit(models, multiclass)
 scores = in_percent(results.scores())
+fitted = [result for each_seed in results.values() for result in each_seed]
 
 
 # %% tags=["hide-input"]
@@ -100,7 +101,6 @@ def alarm_errors(result):
     return {"fpr": 100 * alarm[~attack].mean(), "fnr": 100 * (~alarm[attack]).mean()}
 
 
-fitted = [result for each_seed in results.values() for result in each_seed]
 scores = scores.join(pd.DataFrame(map(alarm_errors, fitted), scores.index))
 show_table(
     over_seeds(
@@ -112,7 +112,7 @@ show_table(
 accuracy = scores["accuracy"].unstack("Model")
 gain = accuracy["Two stages"] - accuracy["Decision tree"]
 say(
-    f"Against the single tree, two stages change the accuracy by {gain.mean():+.2f} points, which is "
+    f"Against the single tree, two stages change the mean accuracy by {gain.mean():+.2f} points, which is "
     f"{gain.mean() * len(multiclass[0].test) / 100:+,.0f} of {len(multiclass[0].test):,} test flows."
 )
 
@@ -134,11 +134,8 @@ def only(result, columns):
 
 
 def top_three(result):
-    return (
-        pd.Series(result.model[-1].feature_importances_, result.split.features.columns)
-        .nlargest(3)
-        .index
-    )
+    gini = pd.Series(result.model[-1].feature_importances_, result.split.features.columns)
+    return gini.nlargest(3).index
 
 
 trees, header = results["Decision tree"], header_features(flows)
@@ -162,7 +159,7 @@ say(f"With seed {seeds[0]}, the tree's top three are {listing(top_three(trees[0]
 if len(header) == 3:
     header_cost = cost["The paper's three"]
     say(
-        f"Keeping only {listing(header.values())} changes the accuracy by {-header_cost.mean():+.2f} points."
+        f"Keeping only {listing(header.values())} changes the mean accuracy by {-header_cost.mean():+.2f} points."
     )
 else:
     header_cost = pd.Series(dtype=float)
@@ -188,7 +185,7 @@ costs = pd.DataFrame(
     }
 )
 show_table(
-    by_model(costs).mean(),
+    over_seeds(costs),
     f"What each model costs on one thread, with {len(multiclass[0].train):,} training rows.",
 )
 
@@ -209,6 +206,11 @@ show_table(
     "As the paper describes each study, with its reference numbers.",
     mirrors="Table 5",
 )
+
+# %% [markdown]
+# ## The paper's statements
+
+# %% tags=["hide-input"]
 tree = costs.loc["Decision tree"]
 run.claims.statement(
     "two-stages-better",
@@ -249,15 +251,47 @@ run.claims.show()
 # %% [markdown]
 # ## The verdict on study 1
 #
-# In the published run, on the stand-in and with one seed, the paper's broad result holds. Every classical
-# model tells attacks from normal traffic more than 99.5% of the time, XGBoost has the best AUC by a hair, and
-# one small tree names attacks about as well as any of them.
-#
-# The finer claims do not carry over. The tree does not beat XGBoost: the two are too close to call. Other
-# features lead the ranking, the paper's three lose accuracy on their own, and two stages are no more accurate
-# than the tree, though they raise fewer false alarms. None of this shows that the paper is wrong about
-# ACI-IoT-2023. It shows which findings to check again before relying on them elsewhere.
-#
+# The paper's broad result is that ordinary models do both tasks very well. Its finer claims say which model,
+# which features and which design are best. Here is how each fared in this run.
+
+# %% tags=["hide-input"]
+classical = {name: models[name] for name in classifiers if name != "1D CNN"}
+detecting = 100 * run.fit(classical, binary).scores()["accuracy"]
+naming = accuracy[list(classical)]
+say(
+    f"On {flows.title}, the four classical models tell attacks from normal traffic at least "
+    f"{detecting.min():.2f}% of the time, and name the class at least {naming.min(axis=None):.2f}% of the time, "
+    "with any seed that ran."
+)
+
+
+def how_often(holds):
+    if holds.all() or not holds.any():
+        return "with every seed" if holds.all() else "with no seed"
+    return f"with {holds.sum()} of {len(holds)} seeds"
+
+
+f1, fpr = (scores[name].unstack("Model") for name in ["f1", "fpr"])
+rival = f1[list(classifiers)].drop(columns="Decision tree").mean().idxmax()
+findings = [
+    f"The single tree has a higher F1 than its strongest rival, {rival}, "
+    f"{how_often(f1['Decision tree'] > f1[rival])}: on average {f1['Decision tree'].mean():.2f}% against "
+    f"{f1[rival].mean():.2f}%.",
+    f"Two stages are more accurate than the tree {how_often(gain > 0)}, and raise fewer false alarms "
+    f"{how_often(fpr['Two stages'] < fpr['Decision tree'])}.",
+]
+if len(header_cost):
+    findings.append(
+        f"The paper's three features alone come within a point of all features {how_often(header_cost < 1)}."
+    )
+say(" ".join(findings))
+if loaded.name not in run.paper.datasets:
+    say(
+        "A finding that fails here may still be right about ACI-IoT-2023. It is one to check again before "
+        "relying on it elsewhere."
+    )
+
+# %% [markdown]
 # The scoreboard gathers the claims of all ten chapters.
 #
 # ```{scoreboard} classifiers
@@ -322,18 +356,16 @@ show_table(
 # %%
 pipeline, split = results["Two stages"][0].model, multiclass[0]
 attack, trade = split.y_val.to_numpy() != "Normal", {}
-for threshold in 0.1, 0.9, 0.5:
-    alarm = (
-        pipeline.set_params(twostageclassifier__threshold=threshold).predict(split.X_val)
-        != "Normal"
-    )
+for threshold in 0.1, 0.9, 0.5:  # the default comes last, to leave the model as it was
+    pipeline.set_params(twostageclassifier__threshold=threshold)
+    alarm = pipeline.predict(split.X_val) != "Normal"
     trade[threshold] = {
         "False alarms": (alarm & ~attack).sum(),
         "Missed attacks": (~alarm & attack).sum(),
     }
 show_table(
     pd.DataFrame(trade).T.sort_index().rename_axis("Threshold"),
-    f"Errors on {len(attack):,} validation rows.",
+    f"Errors on {len(attack):,} validation rows (seed {split.seed}).",
 )
 
 # %% [markdown]
@@ -367,7 +399,7 @@ growing = in_percent(
 )
 show_table(
     over_seeds(growing, ["accuracy", "macro_f1"]),
-    f"A tree on {len(small.train):,} rows, in per cent.",
+    f"A tree on {len(small.train):,} rows, in per cent (seed {small.seed}).",
 )
 
 # %% [markdown]

@@ -3,7 +3,8 @@
 #
 # Every model in this book reads a table in which a row is a *flow*: the summary of one conversation between
 # two machines. On this page you will build a flow from its packets, and learn how the common attacks show in
-# one. You need a little pandas, and nothing about networks.
+# one. You need a little pandas, and nothing about networks. [The primer's first page](index) explains `run`
+# and the book's other helpers.
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -135,9 +136,7 @@ columns = [
     "syn_flags",
 ]
 medians = simulated.features[columns].groupby(simulated.classes.rename("Class")).median()
-show_table(
-    medians, "Medians of simulated flows. Durations are in seconds, and sizes in bytes."
-)
+show_table(medians, f"Medians of simulated flows (seed {seeds[0]}), in seconds and bytes.")
 
 # %% [markdown]
 # Compare the packets sent forward with those that come back, and the durations of the floods with that of
@@ -152,7 +151,7 @@ ax.set(xscale="log", yscale="log", xlabel="Duration (s)", ylabel="Mean packet si
 sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1), frameon=False)
 show_figure(
     figure,
-    "Simulated flows, up to 150 of each class, on logarithmic axes.",
+    f"Simulated flows (seed {seeds[0]}), up to 150 of each class, on logarithmic axes.",
     alt="A scatter plot of simulated flows by duration and packet size, in overlapping clouds by class.",
 )
 
@@ -164,9 +163,11 @@ show_figure(
 # ## The dataset at hand
 #
 # Now the dataset named in the box at the top. Meters name their columns differently, so we let the data
-# choose: we show the numeric features, ports aside, on which a small decision tree relies most.
+# choose: we show the four numeric features, ports aside, that a small classifier finds most useful. Look for
+# a value that one class has to itself. A tool builds all its packets alike, so such a value can be the mark of
+# the tool rather than of the attack.
 
-# %%
+# %% tags=["hide-input"]
 numbers = flows.features.select_dtypes("number").drop(
     columns=list(flows.ports), errors="ignore"
 )
@@ -194,7 +195,7 @@ say(
 )
 
 # %% [markdown]
-# Those shares describe the recording, and no network in daily use. A flood makes thousands of flows a second
+# Those shares describe a recording, not a network in daily use. A flood makes thousands of flows a second
 # while a sensor may make one a minute, so the size of a class mostly says how long its tool was left running.
 # [The next page](02_accuracy) shows what that does to a score.
 #
@@ -248,7 +249,7 @@ alarm = simulated.features["bwd_packets"] < 0.5 * simulated.features["fwd_packet
 raised = 100 * alarm.groupby(simulated.classes.rename("Class")).mean()
 show_table(
     raised.to_frame("Alarms (%)"),
-    "The share of simulated flows on which the rule fires.",
+    f"The share of simulated flows (seed {seeds[0]}) on which the rule fires.",
     digits=1,
 )
 

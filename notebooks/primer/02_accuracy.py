@@ -43,8 +43,8 @@ splits = [split_flows(flows, seed) for seed in seeds]
 # *Accuracy* is the share of flows that get the right label. We measure it on 30% of the rows, which the
 # models never train on, for three detectors. The first ignores the flow and always names the largest class.
 # The others are *decision trees*, which ask a series of questions such as "is the duration below 2 ms?" and
-# end at a *leaf* that names a class. One may have six leaves, and the other as many as twenty questions in a
-# row allow.
+# end at a *leaf* that names a class. The small tree may have only six leaves; the full tree may ask up to
+# twenty questions in a row. `FlowEncoder` first turns any text in a flow into numbers.
 
 # %%
 detectors = {
@@ -52,16 +52,14 @@ detectors = {
     "Small tree": DecisionTreeClassifier(max_leaf_nodes=6),
     "Full tree": DecisionTreeClassifier(max_depth=20),
 }
-results = run.fit(
-    {name: make_pipeline(FlowEncoder(), model) for name, model in detectors.items()}, splits
-)
+models = {name: make_pipeline(FlowEncoder(), model) for name, model in detectors.items()}
+results = run.fit(models, splits)
 scores = in_percent(results.scores("Detector"))
-show_table(
-    over_seeds(scores, ["accuracy"]),
-    "Accuracy in per cent. With several seeds, a range is below it.",
-)
+show_table(over_seeds(scores, ["accuracy"]), "Accuracy on the test rows, in per cent.")
 
 # %% [markdown]
+# Each seed draws other test rows. Where several ran and disagree, their range is below their mean.
+#
 # The first row is the floor: it takes no learning at all, and equals the share of the largest class. Read any
 # accuracy as a distance from that floor, never from zero.
 #
@@ -70,8 +68,11 @@ show_table(
 # A *confusion matrix* counts the test flows by their actual class (rows) and the class that the model gave
 # them (columns). Right answers lie on the diagonal. Here is the small tree's.
 
+# %%
+small = results["Small tree"][0]  # the first seed's
+classes = per_class(small.confusion).sort_values("rows", ascending=False)
+
 # %% tags=["hide-input"]
-small = results["Small tree"][0]
 figure, ax = plt.subplots(figsize=(7.5, min(9, 2.2 + 0.35 * len(small.confusion))))
 draw_confusion(small.confusion, ax)
 show_figure(
@@ -79,9 +80,9 @@ show_figure(
     f"The small tree on the test rows of seed {seeds[0]}. Shading shows each cell's share of its row.",
     alt="A confusion matrix of the small tree, with actual classes as rows and predicted classes as columns.",
 )
-missed = per_class(small.confusion).query("rows > 0 and recall == 0")
+missed = classes.query("rows > 0 and recall == 0")
 blind = (
-    f"Yet it finds not one flow of {listing(missed.index)}. That is "
+    f"Yet it misses every flow of {listing(missed.index)}. That is "
     f"{missed['rows'].sum() / len(small.predicted):.1%} of the test rows, so accuracy loses no more than that."
     if len(missed)
     else "On these flows it finds some of every class; the first exercise tries smaller trees."
@@ -97,13 +98,10 @@ say(f"Its accuracy is {small.scores()['accuracy']:.1%}. {blind}")
 # - **F1** is their harmonic mean, $2PR/(P+R)$, which is high only when both are.
 
 # %%
-classes = (
-    per_class(small.confusion).sort_values("rows", ascending=False).rename_axis("Class")
-)
 rates = 100 * classes[["recall", "precision", "f1"]].rename(columns=str.capitalize)
 show_table(
-    rates.assign(Rows=classes["rows"]),
-    "The small tree, class by class, in per cent.",
+    rates.assign(Rows=classes["rows"]).rename_axis("Class"),
+    f"The small tree, class by class, in per cent (seed {seeds[0]}).",
     digits=1,
 )
 
@@ -135,7 +133,8 @@ rows = full.loc[rarest, "rows"]
 hits = round(full.loc[rarest, "recall"] * rows)
 low, high = wilson_interval(hits, rows)
 say(
-    f"The full tree finds {hits} of the {rows} test flows of {rarest}: a recall of {low:.0%} to {high:.0%}."
+    f"With seed {seeds[0]}, the full tree finds {hits} of the {rows} test flows of "
+    f"{rarest}. Its true recall could be anything from {low:.0%} to {high:.0%}."
 )
 
 # %% [markdown]
@@ -157,9 +156,10 @@ def precision(share, recall, fpr):
     return share * recall / (share * recall + (1 - share) * fpr)
 
 
+here, rare = precision(flows.is_attack.mean(), 0.99, 0.01), precision(0.001, 0.99, 0.01)
 say(
-    f"With an FPR of 1%, {precision(flows.is_attack.mean(), 0.99, 0.01):.1%} of its alarms are true at this "
-    f"dataset's share of attacks, and {precision(0.001, 0.99, 0.01):.1%} when 1 flow in 1,000 is an attack."
+    f"With an FPR of 1%, {here:.1%} of its alarms are true at this dataset's share of "
+    f"attacks, and {rare:.1%} when 1 flow in 1,000 is an attack."
 )
 
 # %% tags=["hide-input"]
@@ -208,7 +208,10 @@ grown = {
     for n in (2, 4, 8, 16, 32)
 }
 growth = in_percent(run.fit(grown, splits[:1]).scores("Leaves"))
-show_table(over_seeds(growth, ["accuracy", "macro_f1"]), "A growing tree, in per cent.")
+show_table(
+    over_seeds(growth, ["accuracy", "macro_f1"]),
+    f"A growing tree, in per cent (seed {seeds[0]}).",
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -236,7 +239,8 @@ needed = next(
 )
 held = (splits[0].y_test == "Normal").sum()
 say(
-    f"An FPR of {allowed:.3%}, and about {needed:,} normal flows. Our test rows include {held:,}."
+    f"An FPR of {allowed:.3%}, and about {needed:,} normal flows. "
+    f"Our test rows include {held:,}."
 )
 
 # %% [markdown]

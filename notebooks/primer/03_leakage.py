@@ -6,7 +6,7 @@
 #
 # On this page you will meet three leaks. Each time we get a flattering score, find its cause, and mend it.
 # The experiments use **simulated** flows, because the simulator can also give us tomorrow's traffic to check
-# against. You need [recall and macro F1](02_accuracy).
+# against. They use the first seed only. You need [recall and macro F1](02_accuracy).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -63,15 +63,17 @@ X, y = today.features.drop(columns=PLANTED_SHORTCUT), today.classes
 X_train, X_test, y_train, y_test = split(X, y)
 plain = fit(X_train, y_train)
 say(
-    f"Simulated flows: {score(plain, X_train, y_train):.1f}% on the training rows, "
+    f"Simulated flows, seed {seed}: {score(plain, X_train, y_train):.1f}% on the training rows, "
     f"{score(plain, X_test, y_test):.1f}% on the test rows, and "
     f"{score(plain, tomorrow.features, tomorrow.classes):.1f}% tomorrow."
 )
 
 # %% [markdown]
-# The training score measures memory. The test score is the forecast, and it stays one only while the test
-# rows decide nothing. If you try several models and keep the best, choose on a third part, the *validation*
-# rows, and look at the test rows once.
+# The training score measures memory. The test score is the forecast. It can be several points out by chance,
+# because the rarest class has few test rows and counts as much as any other.
+#
+# It stays a forecast only while the test rows decide nothing. If you try several models and keep the best,
+# choose on a third part, the *validation* rows, and look at the test rows once.
 #
 # ## Leak 1: preparing before the split
 #
@@ -85,13 +87,12 @@ trials = {}
 def record(leak, version, model, X_test, y_test, X_next=tomorrow.features):
     test, later = score(model, X_test, y_test), score(model, X_next, tomorrow.classes)
     trials[leak, version] = {"Test rows": test, "Tomorrow": later}
-    say(
-        f"Simulated flows, {version}: the test promises {test:.1f}%, and tomorrow gives {later:.1f}%."
-    )
+    say(f"Simulated flows, {version}: {test:.1f}% in the test, and {later:.1f}% tomorrow.")
 
 
 repeat = RandomOverSampler(random_state=seed)
-X_fit, X_check, y_fit, y_check = split(*repeat.fit_resample(X, y))
+X_even, y_even = repeat.fit_resample(X, y)
+X_fit, X_check, y_fit, y_check = split(X_even, y_even)
 record("Oversampling", "leaky", fit(X_fit, y_fit), X_check, y_check)
 
 # %% [markdown]
@@ -99,9 +100,8 @@ record("Oversampling", "leaky", fit(X_fit, y_fit), X_check, y_check)
 # whose answers the tree had been shown. The mend is to split first, and to repeat training rows only.
 
 # %%
-record(
-    "Oversampling", "mended", fit(*repeat.fit_resample(X_train, y_train)), X_test, y_test
-)
+X_fit, y_fit = repeat.fit_resample(X_train, y_train)
+record("Oversampling", "mended", fit(X_fit, y_fit), X_test, y_test)
 
 # %% [markdown]
 # The model is hardly different, but the forecast is now a fair one. The rule covers every step that learns
@@ -144,9 +144,8 @@ record("Twins", "mended", fit(X_fit, y_fit), X_check, y_check)
 # Tomorrow's traffic can come from any of them, so there we shuffle the column.
 
 # %%
-moved = tomorrow.features.assign(
-    **{PLANTED_SHORTCUT: random.permutation(tomorrow.features[PLANTED_SHORTCUT])}
-)
+moved = tomorrow.features.copy()
+moved[PLANTED_SHORTCUT] = random.permutation(moved[PLANTED_SHORTCUT])
 X_fit, X_check, y_fit, y_check = split(today.features, y)
 record("Shortcut", "leaky", fit(X_fit, y_fit), X_check, y_check, moved)
 record("Shortcut", "mended", plain, X_test, y_test, moved)
@@ -177,13 +176,13 @@ for ax, (leak, values) in zip(axes, bars.groupby("Leak", sort=False), strict=Tru
 sns.move_legend(axes[-1], "upper left", bbox_to_anchor=(1, 1), frameon=False)
 show_figure(
     figure,
-    "Three leaks on simulated flows. A sound test is one whose two bars are about level.",
+    f"Three leaks on simulated flows (seed {seed}). A sound test is one whose two bars are about level.",
     alt="Bars of the test score and the next day's score for three leaks, before and after each is mended.",
 )
 
 # %% [markdown]
 # Mending a leak lowers the test score. That can feel like a loss, but the higher score was never going to be
-# delivered. The gaps that remain are mostly chance: the rarest class has few test rows.
+# delivered.
 #
 # ## And outside the simulator?
 #
@@ -194,7 +193,8 @@ show_figure(
 flows = run.load()
 unseen = split_flows(flows, seed).unseen
 say(
-    f"{flows.title}: {(~unseen).sum():,} of {len(unseen):,} test rows have a twin among the training rows."
+    f"{flows.title}, seed {seed}: {(~unseen).sum():,} of {len(unseen):,} test rows have "
+    "a twin among the training rows."
 )
 
 # %% [markdown]
@@ -219,12 +219,10 @@ say(
 # `Unnamed: 0` is often just this.
 
 # %%
-X_fit, X_check, y_fit, y_check = split(
-    pd.DataFrame({"row": np.arange(len(y))}), y.sort_values()
-)
-say(
-    f"On simulated flows, the row number alone scores {score(fit(X_fit, y_fit), X_check, y_check):.1f}%."
-)
+numbered = pd.DataFrame({"row": np.arange(len(y))})
+X_fit, X_check, y_fit, y_check = split(numbered, y.sort_values())
+flattering = score(fit(X_fit, y_fit), X_check, y_check)
+say(f"On simulated flows, the row number alone scores {flattering:.1f}%.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -259,7 +257,9 @@ ten = pd.DataFrame(rows, columns=["Test rows", "Tomorrow"])
 chosen = pd.DataFrame(
     {"The chosen tree": ten.loc[ten["Test rows"].idxmax()], "Mean of ten": ten.mean()}
 )
-show_table(chosen.T, "Mean recall on simulated flows, in per cent.", digits=1)
+show_table(
+    chosen.T, f"Mean recall on simulated flows (seed {seed}), in per cent.", digits=1
+)
 
 # %% [markdown]
 # ```{solution-end}
