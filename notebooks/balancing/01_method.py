@@ -57,7 +57,8 @@ tasks = load_tasks(run, dataset, test_size)
 #
 # The paper uses [IoTID20](../datasets/iotid20), [N-BaIoT](../datasets/n-baiot),
 # [RT-IoT2022](../datasets/rt-iot2022) and [Bot-IoT](../datasets/bot-iot), each as a choice between normal and
-# attack. We start by counting the two sides.
+# attack. `tasks` holds one such two-class task for each dataset, with its splits. We start by counting the two
+# sides.
 
 # %%
 sizes = {}
@@ -91,7 +92,8 @@ show_table(
 # uses it like this:
 #
 # 1. Standardise the features, so that a direction says *how* a flow differs from the average one.
-# 2. Walk the majority rows in a seeded order. Keep a row if its similarity to every kept row is below theta.
+# 2. Walk the majority rows in a seeded order. Keep a row if its similarity to every kept row is below a threshold,
+#    *theta*.
 # 3. Stop as soon as enough rows are kept.
 # 4. If the walk ends short, move theta ten times closer to 1 and walk the remaining rows again. Beyond 0.99999
 #    only copies are left, and they fill the remaining places at random.
@@ -111,7 +113,7 @@ for row in invented:
     if keep:
         kept.append(row)
 walk = pd.DataFrame(
-    steps, columns=["Feature 1", "Feature 2", "Nearest kept row", "Decision"]
+    steps, columns=["Feature 1", "Feature 2", "Similarity to nearest kept", "Decision"]
 )
 show_table(walk, f"One walk over invented rows, with theta at {theta}.", index=False)
 
@@ -121,8 +123,8 @@ show_table(walk, f"One walk over invented rows, with theta at {theta}.", index=F
 #
 # ## What it keeps
 #
-# `CSMCR` is an imbalanced-learn sampler, so it goes wherever `RandomUnderSampler` does. We give both the training
-# rows of our largest dataset, and ask which majority rows they keep.
+# `CSMCR` is an imbalanced-learn sampler, so it goes wherever `RandomUnderSampler` does. We give each of them the
+# training rows of our largest dataset, and ask which majority rows they keep.
 
 # %%
 task = largest(tasks)
@@ -165,7 +167,7 @@ axes[0].set(ylabel="Second component")
 show_figure(
     figure,
     f"The directions of {task.flows.title}'s majority rows (grey), flattened by PCA, and the "
-    f"{len(chosen['CSMCR']):,} that each sampler keeps. Copies lie on top of each other.",
+    f"{len(chosen['CSMCR']):,} that each sampler keeps with seed {split.seed}. Copies lie on top of each other.",
     alt="Two scatter plots of the majority rows, with the rows kept by random sampling and by CSMCR in colour.",
 )
 
@@ -174,7 +176,7 @@ show_figure(
 # densest. CSMCR takes few rows from a dense clump and spends the rest on the outskirts. The samplers know only
 # "Normal" and "Attack", but we know each row's kind, and can count what became of it.
 
-# %%
+# %% tags=["hide-input"]
 kinds = task.flows.labels.iloc[split.train].reset_index(drop=True)
 twins = pd.Series(split.twins[split.train])
 counts = pd.DataFrame(
@@ -209,16 +211,19 @@ say(
 
 # %% [markdown]
 # This is the case for CSMCR. When one repetitive attack fills a class, random sampling starves the rare attacks,
-# and choosing by novelty saves them. The price is that the kept rows are no longer a fair sample of the class:
-# they over-represent whatever is odd, including noise and mislabelled flows.
-# CSMCR also counts ports as features, so it can keep more rows of a kind than the kind has distinct flows.
+# and choosing by novelty saves those whose flows are varied. A rare attack whose flows all point the same way is
+# thinned like any clump. The price is that the kept rows are no longer a fair sample of the class: they
+# over-represent whatever is odd, including noise and mislabelled flows. CSMCR also counts ports as features, so it
+# can keep more rows of a kind than the kind has distinct flows.
 #
 # ## The network
 #
-# The paper joins two designs from image recognition. A RegNet block {cite:p}`radosavovic2020regnet` narrows its
-# channels, convolves them in groups and widens them again. An FBNet block {cite:p}`wu2019fbnet` does the reverse:
-# it widens, convolves each channel alone, and narrows. Both add their input to their output. We use one block of
-# each, along the columns of a flow.
+# The paper joins two designs from image recognition. Both use *convolutions*, which slide the same small set of
+# weights along the input; each such set gives one *channel* of output. A RegNet block
+# {cite:p}`radosavovic2020regnet` narrows its channels, convolves them in groups and widens them again. An FBNet
+# block {cite:p}`wu2019fbnet` does the reverse: it widens, convolves each channel alone, and narrows. Both add
+# their input to their output. We use one block of each, along the columns of a flow, and call the whole the
+# *hybrid*.
 
 # %% tags=["hide-input"]
 stem, head = (
@@ -251,11 +256,13 @@ show_figure(
 
 # %% [markdown]
 # Image networks end by averaging over positions, since a cat is a cat wherever it sits. A column's position *is*
-# its meaning, so we flatten instead. Training uses Adam at 0.001 and batches of 256, and watches a tenth of the
-# training rows to know when to stop.
+# its meaning, so we flatten instead. Training uses Adam with a learning rate of 0.001 and batches of 256, and
+# watches a tenth of the training rows to know when to stop.
 #
 # A weak reconstruction would be unfair to the paper, so we check ours against [study 2's
-# ANN](../selection/03_networks), with no balancing.
+# ANN](../selection/03_networks), with no balancing. We judge by the Matthews correlation coefficient (MCC), the
+# correlation between the answers and the truth: 1 is perfect, and any constant answer gets 0. *Unseen* rows are
+# test rows with no [twin](../selection/01_data) in training. Under each mean stands its range over the seeds.
 
 # %%
 checked = {task.flows.title: task} if run.quick else tasks
@@ -266,9 +273,8 @@ for title, each in checked.items():
         "ANN": ANNClassifier(epochs=run.epochs(ann_epochs)),
     }
     for name, network in networks.items():
-        models[title, name] = make_pipeline(
-            FlowEncoder(), StandardScaler(), None, network
-        )  # None: no sampler
+        # None holds the place where later pages put a sampler.
+        models[title, name] = make_pipeline(FlowEncoder(), StandardScaler(), None, network)
         splits[title, name] = each.splits
 results = run.fit(models, splits)
 scores = score(results, tasks, ["Dataset", "Network"])
@@ -279,20 +285,15 @@ show_table(
 
 # %% tags=["hide-input"]
 mcc = by_model(scores["mcc"]).mean().unstack("Network")
-gap = mcc["ANN"] - mcc["Hybrid"]
-behind = [f"{title} (by {value:.3f})" for title, value in gap[gap > 0.005].items()]
+leads = [f"{lead:+z.3f} on {title}" for title, lead in (mcc["Hybrid"] - mcc["ANN"]).items()]
 weights = max(results[title, "Hybrid"][0].model[-1].n_parameters_ for title in checked)
 say(
-    f"The hybrid has at most {weights:,} parameters. Its MCC is within 0.005 of the ANN's, or better, on "
-    f"{listing(gap.index[gap <= 0.005], 'no dataset')}."
-    + (f" It trails on {listing(behind)}." if behind else "")
+    f"The hybrid has at most {weights:,} parameters. Its mean MCC, less the ANN's, is {listing(leads)}."
 )
 
 # %% [markdown]
-# MCC is the correlation between the answers and the truth: 1 is perfect, and any constant answer gets 0.
-#
 # Mind the number of updates. Twenty epochs of 256-row batches are thousands of updates on a large dataset and a
-# few dozen on a small one, where the ANN, with more epochs and batches of 32, gets forty times as many. Dropping
+# hundred or two on a small one, where the ANN, with more epochs and batches of 32, gets forty times as many. Dropping
 # rows therefore also shortens the hybrid's training. To tell the two effects apart, we will repeat the main
 # comparison with XGBoost, which builds the same number of trees on any number of rows.
 #

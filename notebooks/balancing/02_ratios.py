@@ -65,9 +65,8 @@ for title, task in tasks.items():
     few, many = task.training_rows
     for ratio, times in ratios.items():
         if times == 1 or times * (few + 1) <= many:
-            samplers[title, ratio] = CSMCR(
-                sampling_strategy="auto" if times == 1 else 1 / times, theta=theta
-            )
+            strategy = "auto" if times == 1 else 1 / times
+            samplers[title, ratio] = CSMCR(sampling_strategy=strategy, theta=theta)
         else:
             say(f"{title} has too few majority rows for {ratio}.")
 resampled, untouched = balance_before_split(
@@ -97,7 +96,7 @@ resampled, untouched = (
 measures = ["accuracy", "precision", "recall", "f1", "mcc", "youden", "markedness", "fmi"]
 means = by_model(resampled).mean().assign(seed=0).set_index("seed", append=True)
 show_table(
-    over_seeds(means, measures, 4).assign(
+    over_seeds(means, measures, 3).assign(
         **{"Time (s)": by_model(resampled["time"]).mean().map("{:.1f}".format)}
     ),
     "Resampled test rows, as means over the seeds. Time is CPU seconds for sampling and training.",
@@ -152,7 +151,7 @@ show_figure(
     alt="One line chart a dataset of F1 against the class ratio, on resampled and on untouched test rows.",
 )
 show_table(
-    over_seeds(untouched, ["f1", "recall", *BESIDE_THE_PAPER], 4),
+    over_seeds(untouched, ["f1", "recall", *BESIDE_THE_PAPER], 3),
     "Untouched test rows. The prediction time covers both sets of test rows.",
 )
 best = by_model(both["f1"]).mean().unstack("Ratio").idxmax(axis=1)
@@ -165,6 +164,9 @@ for rows in "resampled", "untouched":
 # The ratio works like a dial between the two kinds of error. Fewer majority rows make the model readier to answer
 # "minority", which tends to raise recall and to lower precision. Which setting is best depends on the class shares
 # that the model will meet, and a balanced test set always presents equal ones.
+#
+# Where the two lines lie far apart at every ratio, the cause is which rows CSMCR kept, not how many.
+# [The next page](03_samplers) looks into the worst case.
 #
 # ## The paper's statements
 #
@@ -188,22 +190,17 @@ def by_ratio(scores, measure):
 
 def state(name, source, claim, measure, test):
     values = by_ratio(resampled, measure)
-    ours = (
-        ", ".join(f"{value:.3f} at {ratio}" for ratio, value in values.mean().items())
-        if complete
-        else ""
-    )
     holds, control = (
         test(by_ratio(scores, measure)) if complete else []
         for scores in (resampled, untouched)
     )
+    means = ", ".join(f"{mean:.3f} at {ratio}" for ratio, mean in values.mean().items())
+    ours = (
+        f"{HEADINGS[measure]}: {means}. Holds with {sum(holds)} of {len(holds)} seeds, and with "
+        f"{sum(control)} on untouched rows"
+    )
     run.claims.statement(
-        name,
-        source,
-        claim,
-        holds=holds,
-        control=control,
-        ours=ours and f"{HEADINGS[measure]}: {ours}",
+        name, source, claim, holds=holds, control=control, ours=ours if complete else ""
     )
 
 
@@ -264,7 +261,9 @@ run.claims.statement(
     "N-BaIoT is nearly perfect at every ratio (test: F1 of 0.99 or more)",
     holds=worst >= 0.99,
     control=other >= 0.99,
-    ours=f"lowest F1 {worst.mean():.4f}" if len(worst) else "",
+    ours=f"lowest F1 {worst.mean():.4f} on resampled rows, {other.mean():.4f} on untouched"
+    if len(worst)
+    else "",
     on=tasks["N-BaIoT"].flows if "N-BaIoT" in tasks else None,
 )
 run.claims.show()
@@ -284,8 +283,9 @@ run.claims.show()
 # :class: dropdown
 # ```
 #
-# For each positive row there are 0.95 hits, 0.05 misses and 0.05 false positives per majority row. F1 falls
-# steadily and 1:1 looks best, though the model never changed. Youden's J stays at 0.9.
+# Each positive row gives 0.95 hits and 0.05 misses, and each majority row gives 0.05 false positives. F1 is twice
+# the hits, divided by twice the hits plus both kinds of error. It falls steadily and 1:1 looks best, though the
+# model never changed. Youden's J stays at 0.9.
 
 # %%
 f1 = {ratio: 2 * 0.95 / (2 * 0.95 + 0.05 + 0.05 * times) for ratio, times in ratios.items()}
@@ -325,7 +325,7 @@ trees = {
 scores = run.fit(trees, task.splits[:1]).scores("Ratio", task.minority)
 show_table(
     over_seeds(scores, ["precision", "recall", "f1"], 4),
-    f"A decision tree on {task.flows.title}.",
+    f"A decision tree on {task.flows.title}, with seed {seeds[0]}.",
 )
 
 # %% [markdown]

@@ -68,8 +68,9 @@ errors_per_positive = (
 )
 positives = ((1 - paper["accuracy"]) / errors_per_positive).where(paper["accuracy"] < 1)
 show_table(
-    100 * positives.unstack(sort=False),
-    "Positive test rows that the paper's Table 8 implies, in per cent. Perfect scores imply nothing.",
+    100 * positives.unstack(sort=False).rename_axis(columns=None),
+    "Positive test rows that the paper's Table 8 implies, in per cent. "
+    "Perfect scores imply nothing.",
     digits=1,
 )
 
@@ -95,13 +96,15 @@ resampled, untouched = balance_before_split(run, tasks, samplers, epochs, test_s
 run.claims.table(
     "table8",
     resampled,
-    "Balanced before the split, so the samplers shaped the test rows. Recall is the paper's sensitivity. Our time "
-    "is CPU seconds for sampling and training; the paper's has no unit.",
+    "Balanced before the split, so the samplers shaped the test rows. "
+    "Recall is the paper's sensitivity. Our time is CPU seconds for sampling "
+    "and training; the paper's has no unit.",
     on=lambda row: tasks[row[0]].flows if row[0] in tasks else None,
 )
 
 # %% [markdown]
-# The paper draws this table six times. We do not have its images, so the figures here follow its descriptions.
+# The paper's Figures 4 to 9 all draw this table. We do not have its images, so the figures here follow its
+# descriptions.
 
 # %% tags=["hide-input"]
 names = ["No balancing", "SMOTE", "Random", "CSMCR"]
@@ -167,13 +170,14 @@ show_figure(
 # %% [markdown]
 # These scores are hard to compare, because each sampler wrote its own exam. SMOTE's test rows include invented
 # ones, drawn between rows that the model trained on, which makes the exam easier. CSMCR's are the oddest rows of
-# the majority, which tends to make it harder. Only the unbalanced model faced the natural class shares.
+# the majority, which can make it harder, but they also leave out the copies of any flow that the model gets
+# wrong. Only the unbalanced model faced the natural class shares.
 #
 # ## Balanced after the split
 #
 # A sampler belongs inside the pipeline, where it changes the training rows and nothing else. Every model then sits
 # the same exam. We add two baselines: *class weights*, which keep every row but make an error on the minority cost
-# more, and XGBoost {cite:p}`chen2016xgboost` in place of the network.
+# more, and XGBoost {cite:p}`chen2016xgboost`, a sum of many small trees, in place of the network.
 
 # %%
 models = {}
@@ -205,7 +209,7 @@ ways = {
 side_by_side = {way: over_seeds(scores, ["f1"], 4)["F1"] for way, scores in ways.items()}
 show_table(
     pd.DataFrame(side_by_side, by_model(hybrid).mean().index),
-    "F1 when balancing before and after the split. The first two columns score the very same networks.",
+    "F1 when balancing before and after the split. The two “Before” columns score the very same networks.",
 )
 shift = (
     by_model(resampled["f1"] - untouched["f1"])
@@ -217,6 +221,13 @@ say(
     "Averaged over the datasets, F1 on resampled test rows differs from the same network's F1 on untouched rows by "
     f"{listing(f'{shift[name]:+.3f} with {name}' for name in names[1:])}."
 )
+
+# %% [markdown]
+# Read the table across, and then down. Across the two "Before" columns the network stays the same, so any gap is the
+# work of the test rows. Down an "After" column the test rows stay the same, so any gap is the work of the sampler,
+# and "No balancing" is the score to beat. The "After" models also train on more rows, having been split only once.
+
+# %% tags=["hide-input"]
 show_figure(
     compare({"Hybrid": hybrid["mcc"], "XGBoost": boosted["mcc"]}, 3.4, sharey=True),
     "Balanced after the split, and scored on the same untouched rows. Whiskers span the seeds.",
@@ -235,18 +246,30 @@ for model, scores in {"the hybrid": hybrid, "XGBoost": boosted}.items():
     )
 
 # %% [markdown]
-# Read the table across, and then down. Across the first two columns the network stays the same, so any gap is the
-# work of the test rows. Down the last two columns the test rows stay the same, so any gap is the work of the
-# sampler, and "No balancing" is the score to beat. The third column also trains on more rows than the second,
-# having been split only once.
-#
+# CSMCR has a risk of its own. It keeps one copy of a flow that is repeated thousands of times, so the model meets
+# that flow as a rarity, and can afford to get it wrong. On untouched rows it then pays for every copy. To check,
+# we take the dataset where CSMCR costs the hybrid most, and count its errors that are
+# [twins](../second_look/02_twins) of each other.
+
+# %%
+f1 = by_model(hybrid["f1"]).mean().unstack("Balancing")
+hardest = (f1["CSMCR"] - f1["No balancing"]).idxmin()
+fit = results[hardest, "Hybrid", "CSMCR"][0]
+wrong = fit.split.test[fit.predicted != fit.split.y_test.to_numpy()]
+repeats = max(pd.Series(fit.split.twins[wrong]).value_counts(), default=0)
+say(
+    f"On {hardest}, with seed {fit.split.seed}, the hybrid makes {len(wrong):,} errors "
+    f"after CSMCR. The most repeated flow accounts for {repeats:,} of them."
+)
+
+# %% [markdown]
 # Balancing adds no information. It moves the boundary towards the majority, which buys recall of the minority
 # with precision, and under-sampling also throws rows away. The next tables show both sides of that trade.
 
 # %% tags=["hide-input"]
 for model, scores in {"The hybrid": hybrid, "XGBoost": boosted}.items():
     show_table(
-        over_seeds(scores, ["recall", "precision", *BESIDE_THE_PAPER], 4),
+        over_seeds(scores, ["recall", "precision", *BESIDE_THE_PAPER], 3),
         f"{model}, balanced after the split.",
     )
 
@@ -259,7 +282,7 @@ for model, scores in {"The hybrid": hybrid, "XGBoost": boosted}.items():
 # %% tags=["hide-input"]
 show_table(
     over_seeds(resampled, ["train_rows", "sample_seconds", "train_seconds"]),
-    "CPU seconds of the runs in Table 8, without compilation.",
+    "CPU seconds of the runs in Table 8, without the time to compile a network.",
 )
 relative = {
     "Paper": paper["time"] / paper["time"].groupby("Dataset").transform("max"),
@@ -407,9 +430,7 @@ fits = run.fit({(title, "SMOTE"): DecisionTreeClassifier()}, [leaky])
 flattered, honest = (
     scores["mcc"].item() for scores in score_twice(fits, tasks, ["Dataset", "Balancing"])
 )
-say(
-    f"With shuffled labels, MCC is {flattered:.2f} on resampled test rows and {honest:.2f} on untouched ones."
-)
+say(f"MCC is {flattered:z.2f} on resampled test rows and {honest:z.2f} on untouched ones.")
 
 # %% [markdown]
 # ```{solution-end}

@@ -110,15 +110,15 @@ show_figure(
 #
 # A paired test takes CSMCR's lead on each dataset and asks whether the mean lead is large beside its spread. The
 # mean divided by the standard deviation is the *effect size* d, and t is d times the square root of the number of
-# datasets. The p-value is the chance of a t this far from zero if neither sampler is better.
+# datasets. The p-value is the chance of a t this far from zero if neither sampler is better; below 0.05, a
+# lead is called *significant*. The 95% interval holds the mean leads that the data do not rule out.
 #
 # The unit is the dataset. Seeds reuse the same flows, so counting each as a new observation would overstate the
 # evidence.
 
 # %%
-warnings.simplefilter(
-    "ignore", RuntimeWarning
-)  # equal scores have no spread: the table shows a dash
+# Equal scores have no spread. The table then shows a dash, so we need no warning.
+warnings.simplefilter("ignore", RuntimeWarning)
 
 
 def paired(scores, rival):
@@ -137,7 +137,8 @@ def paired(scores, rival):
 enough = {source: scores for source, scores in f1.items() if len(scores) >= 3}
 if len(tasks) < 3:
     say(
-        f"Tests across datasets need at least three, and this run has {len(tasks)}. We test the paper's scores only."
+        f"Tests across datasets need at least three, and this run has {len(tasks)}. "
+        "We test the paper's scores only."
     )
 tests = {
     (source, rival): paired(scores, rival)
@@ -159,7 +160,11 @@ found = [
     f"{rival} ({source[0].lower()}{source[1:]})"
     for source, rival in tests.index[tests["p"] < 0.05]
 ]
-say(f"Differences with p below 0.05 in the table: {listing(found)}.")
+say(
+    f"CSMCR differs significantly from {listing(found)}."
+    if found
+    else "No difference in the table is significant."
+)
 
 # %% [markdown]
 # Table 9 may hold other scores than Table 8, and that could explain the gap. It would have to differ a good deal:
@@ -168,8 +173,9 @@ say(f"Differences with p below 0.05 in the table: {listing(found)}.")
 # ## ANOVA and Tukey's test
 #
 # A one-way ANOVA asks whether the three samplers' means differ by more than the scatter within each sampler
-# explains. Tukey's test then compares each pair, allowing for the number of comparisons. The effect size, eta
-# squared, is the share of all variance that lies between the samplers.
+# explains. Its statistic, F, is the ratio of the two, and is near 1 if the samplers are alike. Tukey's test then
+# compares each pair, allowing for the number of comparisons. The effect size, eta squared, is the share of all
+# variance that lies between the samplers.
 
 
 # %%
@@ -198,25 +204,19 @@ show_table(
 # These two tests forget that the scores come in pairs. An easy dataset lifts all three samplers, and they count
 # that as noise, so they usually see less than the paired test does.
 #
-# A printed statistic also fixes its own p-value, given the number of datasets. That check needs no scores at all.
+# A printed statistic also fixes its own p-value, given the number of datasets. That check needs no scores at all:
+# four datasets leave t with 3 *degrees of freedom*, and F with 2 and 9.
 
 # %%
-implied = {
-    "t against SMOTE": (
-        printed["t-smote"],
-        printed["p-smote"],
-        2 * stats.t.sf(printed["t-smote"], 3),
-    ),
-    "t against Random": (
-        printed["t-random"],
-        printed["p-random"],
-        2 * stats.t.sf(printed["t-random"], 3),
-    ),
-    "F": (printed["anova-f"], printed["anova-p"], stats.f.sf(printed["anova-f"], 2, 9)),
-}
+t_smote, t_random, ratio = printed["t-smote"], printed["t-random"], printed["anova-f"]
 implied = pd.DataFrame(
-    implied, ["Printed value", "Printed p", "p with four datasets"]
-).T.rename_axis("Statistic")
+    [
+        ["t against SMOTE", t_smote, printed["p-smote"], 2 * stats.t.sf(t_smote, 3)],
+        ["t against Random", t_random, printed["p-random"], 2 * stats.t.sf(t_random, 3)],
+        ["F", ratio, printed["anova-p"], stats.f.sf(ratio, 2, 9)],
+    ],
+    columns=["Statistic", "Printed value", "Printed p", "p with four datasets"],
+).set_index("Statistic")
 show_table(implied, "The paper's statistics, with two-sided p for t.", digits=3)
 
 # %% [markdown]

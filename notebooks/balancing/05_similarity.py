@@ -65,9 +65,8 @@ bands = ["0.0–0.2", "0.2–0.4", "0.4–0.6", "0.6–0.8", "0.8–1.0"]
 calls, walked = {}, {}
 for split in task.splits:
     X = FlowEncoder().fit_transform(split.X_train).to_numpy(dtype=float)
-    order = np.random.default_rng(split.seed).permutation(
-        np.flatnonzero(split.y_train == task.majority)
-    )[:band_rows]
+    majority = np.flatnonzero(split.y_train == task.majority)
+    order = np.random.default_rng(split.seed).permutation(majority)[:band_rows]
     calls[split.seed], walked[split.seed] = (X, order), split.train[order]
 similarity = run.compute(nearest_earlier, calls)
 band_of = {
@@ -113,10 +112,14 @@ quoted = {
 table = over_seeds(own, ["accuracy", "recall", "f1", "mcc", "train_seconds"], 4)
 for heading, cells in quoted.items():
     table[heading] = [
-        str(run.paper.number(cells[band]).value) if band in cells else "not available"
+        str(run.paper.number(cells[band]).value) if band in cells else None
         for band in table.index
     ]
-show_table(table, f"Each band of {title}, scored on its own test rows.", mirrors="Table 10")
+show_table(
+    table,
+    f"Each band of {title}, scored on its own test rows. A dash means not available.",
+    mirrors="Table 10",
+)
 show_table(
     over_seeds(untouched, ["f1", "mcc", *BESIDE_THE_PAPER], 4),
     "The same networks on untouched test rows. The prediction time covers both sets of test rows.",
@@ -142,9 +145,8 @@ say(
 thetas = [0.5, 0.9, 0.99999] if run.quick else [0.5, 0.7, 0.9, 0.99, 0.999, 0.99999]
 models = {}
 for name, each in tasks.items():
-    samplers = {str(value): CSMCR(theta=value) for value in thetas} | {
-        "Random": each.samplers(theta)["Random"]
-    }
+    samplers = {str(value): CSMCR(theta=value) for value in thetas}
+    samplers["Random"] = each.samplers(theta)["Random"]
     for setting, sampler in samplers.items():
         models[name, setting] = make_pipeline(
             FlowEncoder(), StandardScaler(), sampler, XGBoostClassifier()
@@ -179,7 +181,7 @@ last = {
 }
 show_table(
     pd.Series(last).unstack(sort=False).rename_axis("Dataset"),
-    f"The theta of the last walk, for each first theta, with seed {seeds[0]}.",
+    f"The theta of the last walk. Each column is a first theta, with seed {seeds[0]}.",
 )
 mcc = (
     by_model(sweep["mcc"])
@@ -253,9 +255,8 @@ run.claims.show()
 
 # %%
 target = run.paper.number("lowest-band-f1").value
-say(
-    f"About {target / (2 * (1 - target)):,.0f} positive rows are enough, with no learning at all."
-)
+needed = target / (2 * (1 - target))
+say(f"About {needed:,.0f} positive rows are enough, with no learning at all.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -282,9 +283,8 @@ some = order[:2000]
 forwards = np.digitize(nearest_earlier(X, some), [0.2, 0.4, 0.6, 0.8])
 backwards = np.digitize(nearest_earlier(X, some[::-1])[::-1], [0.2, 0.4, 0.6, 0.8])
 low = forwards < 4
-say(
-    f"Of {low.sum():,} rows below the top band, {(forwards == backwards)[low].sum():,} keep their band."
-)
+stayed = (forwards == backwards)[low]
+say(f"Of {low.sum():,} rows below the top band, {stayed.sum():,} keep their band.")
 
 # %% [markdown]
 # ```{solution-end}

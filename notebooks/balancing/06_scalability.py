@@ -52,9 +52,8 @@ task = largest(load_tasks(run, dataset, test_size))
 # %%
 def cost(sampler, X, y):
     times = []
-    while (
-        len(times) < 3 and sum(times) < 0.5
-    ):  # short runs are noisy, so take the best of three
+    # Short runs are noisy, so we take the best of three.
+    while len(times) < 3 and sum(times) < 0.5:
         started = time.process_time()
         returned, _ = sampler.fit_resample(X, y)
         times.append(time.process_time() - started)
@@ -71,7 +70,8 @@ def cost(sampler, X, y):
 
 # %% [markdown]
 # The rows are random draws from the training rows of our largest dataset, from a thirtieth of the majority up to
-# all of it. The fixed minority is the one of the smallest draw.
+# all of it. In the first case the minority stays at a thirtieth of its size; in the second it grows with the
+# majority.
 
 # %%
 few, many = task.training_rows
@@ -92,10 +92,8 @@ for split in task.splits:
         "CSMCR": CSMCR(theta=theta, random_state=split.seed),
     }
     for size in sizes:
-        for case, count in {
-            "Fixed minority": smallest,
-            "Both grow": max(few * size // many, smallest),
-        }.items():
+        grown = max(few * size // many, smallest)
+        for case, count in {"Fixed minority": smallest, "Both grow": grown}.items():
             rows = np.concatenate([minority[:count], majority[:size]])
             drawn = X[rows], y[rows]
             calls |= {
@@ -134,6 +132,9 @@ for row, (measure, unit) in zip(
         ax.get_legend().remove()
 for ax in axes.flat:
     ax.set(xscale="log", yscale="log")
+for ax in axes[-1]:
+    ax.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    ax.set_xticks([], minor=True)
 figure.legend(*handles, loc="outside upper center", ncols=4, frameon=False)
 show_figure(
     figure,
@@ -180,8 +181,9 @@ say(
 
 # %% [markdown]
 # SMOTE searches for neighbours only within the minority, and then does one interpolation for each new row. That is
-# little work, so there is little balancing time to save. Its cost comes afterwards, in the rows that it returns:
-# they must be held in memory and trained on. That is where [the samplers page](03_samplers) looked for the saving.
+# little work while the minority is small, so there is little balancing time to save. Its main cost comes
+# afterwards, in the rows that it returns: they must be held in memory and trained on. That is where
+# [the samplers page](03_samplers) looked for the saving.
 #
 # `benchmarks/csmcr.py` takes the fixed-minority case to the size of the full Bot-IoT, on simulated rows.
 #
@@ -246,7 +248,7 @@ run.claims.show()
 
 # %%
 for count in many, 3_668_045:
-    say(f"{count:,} rows need {8 * count**2 / 1e9:,.6g} GB.")
+    say(f"{count:,} rows need {8 * count**2 / 1e9:,.2f} GB.")
 
 # %% [markdown]
 # ```{solution-end}

@@ -43,7 +43,8 @@ resampled, untouched = (scores.droplevel("Balancing") for scores in scored)
 run.claims.table(
     "table11",
     resampled,
-    "CSMCR with the hybrid, on resampled test rows. A dash under “paper” means not available.",
+    "CSMCR with the hybrid, on resampled test rows. "
+    "A dash under “paper” means not available.",
     on=lambda title: tasks[title].flows if title in tasks else None,
 )
 show_table(
@@ -173,16 +174,17 @@ show_table(
 #
 # In the published run, with three seeds on RT-IoT2022 and three samples:
 #
-# - **The saving in time holds.** CSMCR trains much faster than SMOTE because it leaves fewer rows. The sampler itself
-#   is not the faster one, and it grows linearly only while the minority stays fixed.
+# - **The saving in time holds.** CSMCR trains much faster than SMOTE because it leaves fewer rows. On all of
+#   RT-IoT2022 the sampler itself is the slower of the two, and its time grows linearly only while the minority stays
+#   fixed.
 # - **The gain in accuracy does not.** With our hybrid, CSMCR's mean F1 is below that of SMOTE and of random
-#   under-sampling, and no difference is significant. With XGBoost it beats random under-sampling, but not leaving
-#   the data alone.
-# - **1:1 is not clearly best.** On untouched test rows, 1:3 or 1:4 has the highest F1 on every dataset.
+#   under-sampling, and no test finds it significantly better. With XGBoost it beats random under-sampling, but does
+#   no better than leaving the data alone.
+# - **1:1 is not clearly best.** On untouched test rows, keeping more of the majority mostly gives a higher F1.
 # - **Balancing before the split flatters.** On our N-BaIoT sample, the network that is nearly perfect on the rows that
 #   CSMCR kept calls about a quarter of the untouched attacks normal.
 #
-# Our hybrid is [weaker than study 2's ANN](01_method) on all four datasets, most of all on the small samples, where
+# Our hybrid is [weaker than study 2's ANN](01_method) on these datasets, most of all on the small samples, where
 # its 20 epochs make few updates. Under-sampling leaves it fewer still, so the authors' own network may treat CSMCR
 # more kindly.
 #
@@ -236,15 +238,10 @@ show_table(
 # Recompute both. Rounding to four places can explain a gap of about 0.0001, and the table passes.
 
 # %%
-product, total = (
-    table8["precision"] * table8["recall"],
-    table8["precision"] + table8["recall"],
-)
-gaps = (
-    (2 * product / total - table8["f1"]).abs().max(),
-    (np.sqrt(product) - table8["fmi"]).abs().max(),
-)
-say(f"The largest gap is {gaps[0]:.5f} for F1 and {gaps[1]:.5f} for FMI.")
+precision, recall = table8["precision"], table8["recall"]
+f1_gap = (2 * precision * recall / (precision + recall) - table8["f1"]).abs().max()
+fmi_gap = (np.sqrt(precision * recall) - table8["fmi"]).abs().max()
+say(f"The largest gap is {f1_gap:.5f} for F1 and {fmi_gap:.5f} for FMI.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -269,9 +266,8 @@ say(f"The largest gap is {gaps[0]:.5f} for F1 and {gaps[1]:.5f} for FMI.")
 precision, recall = table8.loc[("Bot-IoT", "CSMCR"), ["precision", "recall"]]
 rate = recall * (1 - precision) / precision
 hits, mistakes = recall * 477, rate * 3_668_045
-say(
-    f"{rate:.1%} of attacks would pass as normal, for a precision of {hits / (hits + mistakes):.4f}."
-)
+natural = hits / (hits + mistakes)
+say(f"{rate:.1%} of attacks would pass as normal, for a precision of {natural:.4f}.")
 
 # %% [markdown]
 # ```{solution-end}
