@@ -6,9 +6,9 @@
 # variance that the paper reports [suggests that it did here too](../selection/06_pca). Three things changed
 # at once. Which of them did the work?
 #
-# On this page you will learn to take a pipeline apart with an *ablation*, and to test a feature selector
-# against chance. You need [study 2's networks](../selection/03_networks) and
-# [its baseline](../selection/04_alone).
+# On this page you will learn to take a pipeline apart with an *ablation*, which switches its steps off in turn,
+# and to test a feature selector against chance. You need [study 2's networks](../selection/03_networks) and [its
+# baseline](../selection/04_alone).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -71,13 +71,13 @@ if not run.quick:
     networks["DNN"] = DNNClassifier(epochs=dnn_epochs)
 
 choices = [chosen for count in range(4) for chosen in combinations(steps, count)]
-pipelines = {
-    (name, " + ".join(chosen) or "nothing"): make_pipeline(
-        FlowEncoder(), *map(steps.get, chosen), network
-    )
-    for name, network in networks.items()
-    for chosen in sorted(choices, key=lambda chosen: "scaling" in chosen)
-}
+choices.sort(key=lambda chosen: "scaling" in chosen)  # those with scaling come last
+pipelines = {}
+for name, network in networks.items():
+    for chosen in choices:
+        title, before = " + ".join(chosen) or "nothing", [steps[step] for step in chosen]
+        pipelines[name, title] = make_pipeline(FlowEncoder(), *before, network)
+
 results = run.fit(pipelines, splits)
 ablation = in_percent(results.scores(["Network", "Steps"]))
 show_table(
@@ -112,7 +112,8 @@ drawn = in_percent(run.fit(on_random, by_lot).scores(["Model", "Steps"]))
 simple = in_percent(run.fit(plain, splits).scores(["Model", "Steps"]))
 show_table(
     over_seeds(pd.concat([drawn, simple]), ["accuracy", *BESIDE_THE_PAPER]),
-    f"Networks on {kept} random features, a tree and a constant answer, with rates in per cent.",
+    f"Networks on {kept} random features, a tree and a constant answer, "
+    "with rates in per cent.",
 )
 
 # %% [markdown]
@@ -126,7 +127,9 @@ show_table(
 scores = pd.concat([ablation, drawn.rename_axis(ablation.index.names)])
 order = list(scores.index.unique("Steps"))
 yardsticks = by_model(simple.droplevel("Steps")).mean()
-figure, axes = plt.subplots(1, 2, figsize=(7.5, 4.2), sharey=True)
+figure, axes = plt.subplots(
+    1, 2, figsize=(7.5, 4.2), sharey=True, gridspec_kw={"wspace": 0.08}
+)
 for ax, measure, title in zip(
     axes, ["accuracy", "macro_f1"], ["Accuracy (%)", "Macro F1 (%)"], strict=True
 ):
@@ -176,7 +179,7 @@ accuracy = scores["accuracy"].unstack("Steps")
 
 
 def gain(step, given=()):
-    """The mean change in accuracy when `step` joins a pipeline that has the `given` steps."""
+    """The mean change in accuracy from adding `step` to pipelines with `given`."""
     with_step = [chosen for chosen in choices if {step, *given} <= set(chosen)]
     on = [" + ".join(chosen) for chosen in with_step]
     off = [
@@ -195,7 +198,17 @@ gains |= {
 }
 show_table(
     pd.DataFrame(gains).T.rename_axis(index="Change", columns=None),
-    "Points of accuracy gained.",
+    "Points of accuracy gained, as a mean over the seeds.",
+)
+
+# %% tags=["hide-input"]
+effects = pd.Series({step: gain(step).mean() for step in steps})
+others = [
+    f"{points:+z.1f} for {step}" for step, points in effects.drop(effects.idxmax()).items()
+]
+say(
+    f"The step that adds most is {effects.idxmax()}: {effects.max():+z.1f} points on average, against "
+    f"{listing(others)}."
 )
 
 # %% [markdown]
@@ -223,9 +236,8 @@ variances = (
 )
 largest = variances.nlargest(3)
 say(
-    f"Without scaling, PCA keeps {components['PCA'][0]} component(s) of {len(variances)} features; with it, "
-    f"{components['scaling + PCA'][0]} (seed {seeds[0]}). Of the raw variance, "
-    f"{largest.sum() / variances.sum():.1%} lies in {listing(largest.index)}."
+    f"With seed {seeds[0]}, {largest.sum() / variances.sum():.1%} of the raw variance of {len(variances)} "
+    f"features lies in {listing(largest.index)}."
 )
 
 # %% [markdown]
@@ -351,8 +363,9 @@ lots = [
 top = run.fit({"Pearson": ranking}, [small])["Pearson"][0].scores()["macro_f1"]
 draws = [result.scores()["macro_f1"] for result in run.fit({"Lot": ranking}, lots)["Lot"]]
 say(
-    f"On {len(small.labels):,} rows, the top {few} reach a macro F1 of {top:.1%}. The lots reach "
-    f"{min(draws):.1%} to {max(draws):.1%}, and {sum(draw > top for draw in draws)} of the ten do better."
+    f"On {len(small.labels):,} rows, the top {few} reach a macro F1 of {top:.1%}. "
+    f"The lots reach {min(draws):.1%} to {max(draws):.1%}, "
+    f"and {sum(draw > top for draw in draws)} of the ten do better."
 )
 
 # %% [markdown]

@@ -71,13 +71,13 @@ splits = {
 def census(flows, splits):
     rows = pd.DataFrame({"twin": twin_ids(flows), "class": flows.classes})
     commonest = rows.value_counts().groupby("twin").max()
+    in_conflict = rows.groupby("twin")["class"].transform("nunique") > 1
     return {
         "Rows": len(rows),
         "Distinct": rows["twin"].nunique(),
         "Copies within a class (%)": 100 * rows.duplicated().mean(),
         "Test rows seen (%)": 100 * np.mean([1 - split.unseen.mean() for split in splits]),
-        "In conflict (%)": 100
-        * rows.groupby("twin")["class"].transform("nunique").gt(1).mean(),
+        "In conflict (%)": 100 * in_conflict.mean(),
         "Ceiling (%)": 100 * commonest.sum() / len(rows),
     }
 
@@ -127,12 +127,8 @@ tables = {
     for r in results
 }
 classes = pd.concat(tables, names=["Dataset", "seed", "Class"])
-fewest = (
-    classes[["seen_rows", "unseen_rows"]]
-    .min(axis=1)
-    .groupby(["Dataset", "Class"])
-    .transform("min")
-)
+smaller_side = classes[["seen_rows", "unseen_rows"]].min(axis=1)
+fewest = smaller_side.groupby(["Dataset", "Class"]).transform("min")  # over the seeds
 compared = classes[fewest >= fewest_compared]
 
 # %% tags=["hide-input"]
@@ -218,7 +214,7 @@ scores = in_percent(
 )
 show_table(
     over_seeds(scores, ["accuracy", "Mean recall", *BESIDE_THE_PAPER]),
-    "The tree with twins kept and with twins removed before the split, with rates in per cent.",
+    "The tree with twins kept and removed before the split, with rates in per cent.",
 )
 
 # %% tags=["hide-input"]
@@ -385,21 +381,17 @@ if len(apart.train):
     fitted = run.fit({"with": tree, "without": tree}, {"with": [split], "without": [apart]})
     columns = {}
     for name, (result,) in fitted.items():
-        counts = result.split.y_train.value_counts().reindex(
-            split.y_test.unique(), fill_value=0
-        )
-        columns[f"Training rows, {name}"] = counts
-        columns[f"Recall, {name}"] = 100 * per_class(result.confusion)["recall"].reindex(
-            counts.index
-        )
+        tested = split.y_test.unique()
+        counts = result.split.y_train.value_counts().reindex(tested, fill_value=0)
+        recall = per_class(result.confusion)["recall"].reindex(tested)
+        columns |= {f"Training rows, {name}": counts, f"Recall, {name}": 100 * recall}
     show_table(
         pd.DataFrame(columns).rename_axis("Class"),
-        f"{main}: the same test rows, with and without their twins in training. Recall is in per cent.",
+        f"{main}, seed {split.seed}: the same test rows, with and without their "
+        "twins in training. Recall is in per cent.",
     )
 else:
-    say(
-        "Every training row has a twin among the test rows, so nothing is left to train on."
-    )
+    say("Every training row has a twin among the test rows, so none is left to train on.")
 
 # %% [markdown]
 # ```{solution-end}

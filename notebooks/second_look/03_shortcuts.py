@@ -4,8 +4,8 @@
 # A *shortcut* is a column that tells the class in one recording and would not in another: the port that the
 # attack tool happened to use, or the hour at which it ran. Arp and colleagues list such spurious correlations
 # among the common pitfalls of machine learning in security {cite:p}`arp2022dos`. There is reason to look
-# here: the source port is one of [study 1's top three features](../classifiers/08_importance), and Weka's CFS
-# keeps it among [its five for RT-IoT2022](../selection/02_selectors). Do the scores rest on shortcuts?
+# here: the source port is one of [study 1's top three features](../classifiers/08_importance), and study 2's
+# [selectors](../selection/02_selectors) are free to keep it too. Do the scores rest on shortcuts?
 #
 # On this page you will learn to find suspect columns by their values and by what they achieve alone, to check
 # that method on a known case, and to measure what is left without them. You need [twins](02_twins).
@@ -71,15 +71,14 @@ splits = {
 
 # %%
 def holds_clock(column):
-    """Whether 1% of the values, and five different ones, huddle around one date between 2001 and 2039."""
+    """Whether many values huddle around one date between 2001 and 2039."""
     for unit in 1, 1e3, 1e6, 1e9:
         dates = column[column.between(1e9 * unit, 2.2e9 * unit)]
-        huddled = (
-            dates[(dates / dates.median()).between(0.99, 1.01)] if len(dates) else dates
-        )
-        if huddled.nunique() >= 5 and len(huddled) > max(
-            0.01 * len(column), 0.5 * len(dates)
-        ):
+        if dates.empty:
+            continue
+        huddled = dates[(dates / dates.median()).between(0.99, 1.01)]
+        many = len(huddled) > max(0.01 * len(column), 0.5 * len(dates))
+        if many and huddled.nunique() >= 5:
             return True
     return False
 
@@ -132,9 +131,10 @@ def one_at_a_time(split, leaves):
 # ### Does the method work?
 #
 # An audit that finds nothing proves little until it has been seen to find something. The
-# [simulator](../datasets/simulated) plants a shortcut: each class is "recorded" from its own machine, which
-# shows in the packets' time to live. We also overwrite a tenth of one column with clock times. These flows
-# are **simulated**, and enter none of the findings below.
+# [simulator](../datasets/simulated) plants a shortcut: each class is "recorded" from its own machine, which shows
+# in the packets' *time to live* (`ttl`), a counter whose starting value the sender's system sets. We also
+# overwrite a tenth of one column with clock times. These flows are **simulated**, and enter none of the findings
+# below.
 
 # %%
 simulated = simulate_flows()
@@ -238,8 +238,8 @@ scores = in_percent(
 )
 show_table(
     over_seeds(scores, ["accuracy", *BESIDE_THE_PAPER]),
-    "A tree with and without the suspect columns, with rates in per cent. Where a dataset has none of a "
-    "kind, two rows are the same fit.",
+    "A tree with and without the suspect columns, with rates in per cent. "
+    "Where a dataset has none of a kind, two rows are the same fit.",
 )
 
 # %% tags=["hide-input"]
@@ -290,6 +290,7 @@ figure.legend(
     titles,
     loc="outside upper center",
     ncols=4,
+    markerscale=1.5,
     frameon=False,
 )
 ax.set_yticks(range(len(datasets)), list(datasets))
@@ -377,9 +378,8 @@ pair = {
 }
 for name, (result,) in run.fit(dict.fromkeys(pair, tree), pair).items():
     later = (result.predict(moved[result.split.features.columns]) == split.y_test).mean()
-    say(
-        f"{name} the shortcut (simulated): {result.scores()['accuracy']:.1%}, and {later:.1%} after the move."
-    )
+    before = result.scores()["accuracy"]
+    say(f"{name} the shortcut (simulated): {before:.1%}, and {later:.1%} after the move.")
 
 # %% [markdown]
 # ```{solution-end}

@@ -57,7 +57,8 @@ splits = [split_flows(flows, seed, test_size=test_size) for seed in seeds]
 # %% [markdown]
 # ## How rare is rare?
 #
-# We name the rare attacks before fitting anything. If no attack is below the limit, we take the smallest.
+# We name the rare attacks before fitting anything: those below `rare_share` of the rows, which is 1% unless you
+# change it. If no attack is that rare, we take the smallest.
 
 # %%
 attacks = flows.classes[flows.is_attack].value_counts()
@@ -66,7 +67,7 @@ sides = {"Training rows": splits[0].y_train, "Test rows": splits[0].y_test}
 sizes = pd.DataFrame(
     {side: y.value_counts().reindex(rare, fill_value=0) for side, y in sides.items()}
 )
-sizes["Points of recall a test row"] = 100 / sizes["Test rows"].replace(0, np.nan)
+sizes["One row, in points of recall"] = 100 / sizes["Test rows"].replace(0, np.nan)
 show_table(sizes.rename_axis("Class"), f"The rare attacks, with seed {seeds[0]}.")
 
 # %% [markdown]
@@ -100,7 +101,7 @@ def cut_large(y):
 
 
 # %% [markdown]
-# Halfway between protocol 6 (TCP) and 17 (UDP) lies no protocol. For text and protocol columns we therefore
+# Halfway between protocol 6 (TCP) and 17 (UDP) lies no protocol. For such *nominal* columns, text and protocols, we
 # use SMOTE's variant SMOTENC, which gives a new row the commonest value among the neighbours. SMOTE also
 # needs more rows in a class than it has neighbours, so it leaves smaller classes as they are.
 
@@ -110,16 +111,17 @@ is_nominal = [
     for name, column in flows.features.items()
 ]
 settings = {"sampling_strategy": raise_small, "k_neighbors": smote_neighbours}
-samplers = {"CSMCR": CSMCR(sampling_strategy=cut_large)}
+samplers = {}
+if not all(is_nominal):
+    smote = SMOTENC(is_nominal, **settings) if any(is_nominal) else SMOTE(**settings)
+    samplers["SMOTE"] = smote
+samplers["CSMCR"] = CSMCR(sampling_strategy=cut_large)
+
+# %% tags=["hide-input"]
 if all(is_nominal):
     say(
         "These flows have no numeric feature, so SMOTE has no line to draw on and is left out."
     )
-else:
-    samplers = {
-        "SMOTE": SMOTENC(is_nominal, **settings) if any(is_nominal) else SMOTE(**settings)
-    } | samplers
-
 fewest = (
     pd.concat([split.y_train.value_counts() for split in splits], axis=1)
     .fillna(0)
@@ -130,8 +132,14 @@ too_small = [
     for name, rows in fewest.items()
     if rows <= smote_neighbours
 ]
-say(f"Nominal columns: {listing(flows.features.columns[is_nominal])}.")
-say(f"Classes too small for SMOTE: {listing(too_small)}.")
+say(
+    f"Columns that hold names rather than quantities: {listing(flows.features.columns[is_nominal])}. "
+    + (
+        f"SMOTE leaves out {listing(too_small)}."
+        if too_small
+        else "No class is too small for SMOTE."
+    )
+)
 
 # %% [markdown]
 # A sampler in an imbalanced-learn pipeline acts during `fit` only, so the test rows keep their natural shares
@@ -157,7 +165,7 @@ results = run.fit(pipelines, splits)
 scores = in_percent(results.scores(["Model", "Remedy"]))
 show_table(
     over_seeds(scores, ["train_rows", "accuracy", *BESIDE_THE_PAPER]),
-    "Each model with each remedy, with rates in per cent. The fit's time includes the sampler's.",
+    "Each model and remedy, with rates in per cent. Fit times include the sampler.",
 )
 
 # %% [markdown]
@@ -201,7 +209,8 @@ figure.legend(
 )
 show_figure(
     figure,
-    "Recall on the rare attacks (at most the twelve rarest): the mean over the seeds, with a 95% interval.",
+    f"Recall on the {'twelve rarest' if len(rare) > 12 else 'rare'} attacks: the mean over the seeds, with a "
+    "95% interval.",
     alt="Dots with intervals for the recall of each rare attack under each remedy, for a tree and a forest.",
 )
 
@@ -222,13 +231,13 @@ for name in models:
     table.insert(0, "Test rows", tested.round().astype(int))
     show_table(
         table.rename_axis(columns=None),
-        f"{name}: recall in per cent, with its 95% interval.",
+        f"{name}: mean recall in per cent. Below it is its 95% interval, not the range of the seeds.",
     )
 
 # %% [markdown]
 # ## The bill
 #
-# Every remedy moves the boundary towards the larger classes, and normal traffic is usually one of them. A
+# A remedy can take ground from the larger classes, and normal traffic is usually one of them. A
 # *false alarm* is a normal flow that is called any kind of attack. We set their rate beside the mean recall
 # of the rare attacks, and beside their mean precision: how often the model is right when it names one.
 
@@ -247,6 +256,19 @@ show_table(
 )
 
 # %% tags=["hide-input"]
+found = bill["Rare recall (%)"].unstack("Remedy")
+lifts = (
+    found[remedies[1:]].sub(found["No balancing"], axis=0).groupby("Model").mean().stack()
+)
+by_seed = found["No balancing"].groupby("Model")
+say(
+    f"The remedies change the rare attacks' mean recall by {lifts.min():+z.1f} to {lifts.max():+z.1f} points."
+    + (
+        f" With no remedy, the seed alone moves it by up to {(by_seed.max() - by_seed.min()).max():.1f}."
+        if len(seeds) > 1
+        else ""
+    )
+)
 figure, axes = plt.subplots(1, len(models), figsize=(7.5, 3.2), sharex=True, sharey=True)
 for ax, name in zip(axes, models, strict=True):
     where = {

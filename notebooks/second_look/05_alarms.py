@@ -29,7 +29,6 @@ import numpy as np
 import pandas as pd
 from sklearn.calibration import calibration_curve
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import brier_score_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -63,7 +62,8 @@ splits = [
 #
 # XGBoost adds trees one by one, each correcting a part of the error that is left. The learning rate is that
 # part. Study 1 uses 0.1 with 100 trees and expects 0.01 to 0.05, with more trees, to do better on borderline
-# flows. We try both ends of that range, beside the study's tree and forest. The task is attack or normal.
+# flows. We try both ends of that range, beside the study's tree and forest. The task is attack or normal, and
+# each split sets some training rows aside as *validation* rows, on which we will make our choices.
 
 # %%
 boosters = {
@@ -89,8 +89,7 @@ show_table(
         columns={"error_rows": "Errors"}
     ),
     "Attack or normal, at the usual threshold of 0.5. Rates are in per cent; "
-    "FPR is the share of normal flows "
-    "that raise an alarm.",
+    "FPR is the share of normal flows that raise an alarm.",
 )
 
 # %% [markdown]
@@ -103,7 +102,12 @@ show_table(
 # into bins by their probability and count. The Brier score sums it up: it is the mean squared gap between
 # the probability and the truth, so it rewards a model for being both calibrated and sure.
 
+
 # %%
+def brier_score(probability, labels):
+    return 1000 * np.mean((probability - (labels == "Attack")) ** 2)
+
+
 on_test, on_validation, briers = {}, {}, {}
 for name, fitted in results.items():
     for result in fitted:
@@ -111,10 +115,8 @@ for name, fitted in results.items():
         on_test[key] = result.predict_proba(split.X_test)["Attack"]
         on_validation[key] = result.predict_proba(split.X_val)["Attack"]
         briers[key] = {
-            "Validation rows": 1000
-            * np.mean((on_validation[key] - (split.y_val == "Attack")) ** 2),
-            "Test rows": 1000
-            * brier_score_loss(split.y_test == "Attack", on_test[key].clip(0, 1)),
+            "Validation rows": brier_score(on_validation[key], split.y_val),
+            "Test rows": brier_score(on_test[key], split.y_test),
         }
 brier = pd.DataFrame(briers).T.rename_axis(["Model", "seed"])
 show_table(over_seeds(brier), "Brier score, times 1,000. Lower is better.")
@@ -159,6 +161,10 @@ say(f"The three middle bins hold {unsure:.2%} of the test rows for XGBoost.")
 # Nothing is special about 0.5. Whoever answers the alarms has a budget of false ones, so we set the threshold
 # where the *validation* rows meet that budget, and only then look at the test rows. Choosing it on the test
 # rows would meet the budget by construction.
+#
+# `threshold_for` sorts the scores of the normal validation flows from the highest down, and takes the *k*-th. With
+# *n* such flows, a new one exceeds it with a chance of at most *k* / (*n* + 1), so we take the largest *k* that
+# keeps this within the budget.
 
 # %%
 points = {}
@@ -169,10 +175,8 @@ for name in classifiers:
             on_validation[name, split.seed][split.y_val == "Normal"], false_alarm_budget
         )
         probability = on_test[name, split.seed]
-        for rule, alarm in {
-            "0.5": probability >= 0.5,
-            "budget": probability > chosen,
-        }.items():
+        rules = {"0.5": probability >= 0.5, "budget": probability > chosen}
+        for rule, alarm in rules.items():
             low, high = wilson_interval(alarm[is_normal].sum(), is_normal.sum())
             points[name, rule, split.seed] = {
                 "fpr": alarm[is_normal].mean(),
@@ -220,20 +224,20 @@ def precision_at(share, recall, fpr):
     return real / np.where(real + false > 0, real + false, np.nan)
 
 
+recall, fpr = operating["recall"], operating["fpr"]
 day = pd.DataFrame(
     {
-        "Real alarms": flows_per_day * attack_share * operating["recall"],
-        "False alarms": flows_per_day * (1 - attack_share) * operating["fpr"],
-        "Missed attacks": flows_per_day * attack_share * (1 - operating["recall"]),
-        "Precision (%)": 100
-        * precision_at(attack_share, operating["recall"], operating["fpr"]),
+        "Real alarms": flows_per_day * attack_share * recall,
+        "False alarms": flows_per_day * (1 - attack_share) * fpr,
+        "Missed attacks": flows_per_day * attack_share * (1 - recall),
+        "Precision (%)": 100 * precision_at(attack_share, recall, fpr),
     }
 )
 show_table(
     over_seeds(day, digits=0),
-    f"A day of {flows_per_day:,} flows, of which 1 in {1 / attack_share:,.0f} is an attack. "
-    "This is arithmetic on "
-    "the test rows' rates, not a recording.",
+    f"A day of {flows_per_day:,} flows, of which 1 in {1 / attack_share:,.0f} is an "
+    "attack. This is arithmetic on the test rows' rates, not a recording. "
+    "A seed that raises no alarm has no precision.",
 )
 
 # %% tags=["hide-input"]
@@ -351,9 +355,10 @@ run.claims.show()
 # %%
 needed_rate = attack_share / (1 - attack_share)
 needed_rows = np.ceil(np.log(0.05) / np.log1p(-min(needed_rate, 0.99)))
+available = (splits[0].y_test == "Normal").sum()
 say(
-    f"The rate is {needed_rate:.3%}, and showing it takes {needed_rows:,.0f} normal flows without one false "
-    f"alarm. Our test rows hold {(splits[0].y_test == 'Normal').sum():,}."
+    f"The rate is {needed_rate:.3%}, and showing it takes {needed_rows:,.0f} normal "
+    f"flows without one false alarm. Our test rows hold {available:,}."
 )
 
 # %% [markdown]
@@ -379,12 +384,12 @@ forest = results["Random forest"][0]
 split = forest.split
 remembered = forest.predict_proba(split.X_train[split.y_train == "Normal"])["Attack"]
 new_scores = on_test["Random forest", split.seed][split.y_test == "Normal"]
+from_training = (new_scores > threshold_for(remembered, false_alarm_budget)).mean()
+from_validation = points["Random forest", "budget", split.seed]["fpr"]
 say(
-    "The test rows' false-positive rate is "
-    f"{(new_scores > threshold_for(remembered, false_alarm_budget)).mean():.2%} "
-    "with a threshold from training rows, and "
-    f"{points['Random forest', 'budget', split.seed]['fpr']:.2%} with "
-    f"one from validation rows. The budget is {false_alarm_budget:.2%}."
+    f"With seed {split.seed}, the test rows' false-positive rate is {from_training:.2%} "
+    f"with a threshold from training rows, and {from_validation:.2%} with one from "
+    f"validation rows. The budget is {false_alarm_budget:.2%}."
 )
 
 # %% [markdown]

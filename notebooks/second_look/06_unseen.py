@@ -93,16 +93,14 @@ show_table(
 )
 
 # %% [markdown]
-# That table is what a paper would report. Now we ask, for each kind, what share of its test rows raises an
-# alarm when the model knows the kind, and when it is new.
+# That table is what a paper would report; FPR is the share of normal flows that raise an alarm. Now we ask, for
+# each kind, what share of its test rows raises an alarm when the model knows the kind, and when it is new.
 
 
 # %%
 def alarms_on(kind, result):
-    return (
-        100
-        * pd.Series(result.predicted == "Attack")[classes[result.split.test] == kind].mean()
-    )
+    alarm = pd.Series(result.predicted == "Attack")
+    return 100 * alarm[classes[result.split.test] == kind].mean()
 
 
 caught = pd.DataFrame(
@@ -116,7 +114,13 @@ caught = pd.DataFrame(
 
 # %% tags=["hide-input"]
 if kinds:
-    figure, axes = plt.subplots(1, 2, figsize=(7.5, 1.3 + 0.32 * len(kinds)), sharey=True)
+    figure, axes = plt.subplots(
+        1,
+        2,
+        figsize=(7.5, 1.3 + 0.32 * len(kinds)),
+        sharey=True,
+        gridspec_kw={"wspace": 0.08},
+    )
     for ax, (name, colour) in zip(axes, colours(detectors).items(), strict=True):
         of_model = caught[caught["Model"] == name].groupby("Attack")
         known, new = (
@@ -180,17 +184,12 @@ others = [
     if dataset == "auto" and name != flows.name and at_hand(name)
 ]
 cap = ranking_rows // 4 if run.quick else ranking_rows
-samples = {
-    each.title: [
-        split_flows(
-            each.sample(max(cap, 8 * each.labels.nunique()), seed),
-            seed,
-            test_size=test_size,
-        )
-        for seed in seeds
+samples = {}
+for each in [flows, *others]:
+    size = max(cap, 8 * each.labels.nunique())
+    samples[each.title] = [
+        split_flows(each.sample(size, seed), seed, test_size=test_size) for seed in seeds
     ]
-    for each in [flows, *others]
-}
 pairs = {(title, name): samples[title] for title in samples for name in models}
 ranked = in_percent(
     run.fit({key: models[key[1]] for key in pairs}, pairs).scores(["Dataset", "Model"])
@@ -247,6 +246,8 @@ def agreement(table):
 
 between_datasets = macro_f1.groupby("seed").apply(agreement)
 between_seeds = macro_f1.groupby("Dataset").apply(agreement).mean()
+
+# %% tags=["hide-input"]
 say(
     f"Between datasets the mean rank correlation is {between_datasets.mean():.2f}."
     if others
@@ -323,18 +324,18 @@ run.claims.show()
 # :class: dropdown
 # ```
 #
-# It finds what is far from normal traffic, which need not be what is harmful. The row for Normal is its
-# false-positive rate.
+# An isolation forest cuts the rows at random, and calls a row odd if few cuts part it from the rest. It finds what
+# is extreme, which need not be what is harmful: a probe of one small packet can look quite ordinary. The row for
+# Normal is its false-positive rate.
 
 # %%
 split = splits[0]
 normal_rows = split.X_train[split.y_train == "Normal"]
-isolation = make_pipeline(FlowEncoder(), IsolationForest(random_state=split.seed)).fit(
-    normal_rows
-)
-alarm = -isolation.score_samples(split.X_test) > threshold_for(
-    -isolation.score_samples(normal_rows), 0.01
-)
+isolation = make_pipeline(FlowEncoder(), IsolationForest(random_state=split.seed))
+isolation.fit(normal_rows)
+# The forest gives odd rows low scores, so we change the sign.
+threshold = threshold_for(-isolation.score_samples(normal_rows), 0.01)
+alarm = -isolation.score_samples(split.X_test) > threshold
 flagged = pd.Series(100 * alarm).groupby(classes[split.test]).mean().rename_axis("Class")
 show_table(
     flagged.to_frame("Raise an alarm (%)"),

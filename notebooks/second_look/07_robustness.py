@@ -72,6 +72,8 @@ fields = {
 controlled = [
     name for name in flows.features if any(name in powers for powers in fields.values())
 ]
+
+# %% tags=["hide-input"]
 found = {
     choice: {"Count": len(powers), "Columns": listing(powers)}
     for choice, powers in fields.items()
@@ -92,7 +94,8 @@ else:
 #
 # An attack row borrows its source port or its window from a random normal training row, so the value is one
 # that real traffic uses. A row that has no such field, like a UDP flow with no window, stays as it is.
-# Padding and delay multiply sizes and times, and never take a column outside the range of the training rows.
+# Padding multiplies sizes by `padding_factor`, and delay multiplies times, and divides rates, by `slowdown`. Where
+# that would take a column outside the range of the training rows, the row gets a smaller factor.
 
 
 # %%
@@ -182,7 +185,7 @@ sns.barplot(
     x="Change",
     y="recall",
     hue="Model",
-    palette=colours(models),
+    palette=colours(models) | {blind: "0.6"},
     errorbar=("pi", 100),
     ax=ax,
 )
@@ -216,8 +219,8 @@ show_table(
 
 # %% [markdown]
 # A detector without the sender's columns has level bars by construction, so they prove nothing. What matters
-# is their height, and the price in the FPR column. That model also still reads packet counts, flags and the
-# destination port, on which a sender has some influence.
+# is their height, and the price in the FPR column, the share of normal flows that raise an alarm. That model
+# also still reads packet counts, flags and the destination port, on which a sender has some influence.
 #
 # A mean can hide a kind of attack that vanishes altogether, so we look at XGBoost kind by kind.
 
@@ -241,6 +244,7 @@ ax.set_yticks(
     [f"{kind} ({tested.get(kind, 0):,})" for kind in of_xgboost.index],
     rotation=0,
 )
+ax.set_xticks(ax.get_xticks(), [name.replace(" ", "\n") for name in of_xgboost], rotation=0)
 ax.set(xlabel="What the sender changes", ylabel="")
 show_figure(
     figure,
@@ -322,7 +326,7 @@ hardened = make_pipeline(
 rows = attacks["All together", split.seed]
 alarm = pd.Series(hardened.predict(rows) == "Attack", rows.index)
 say(
-    "On the changed rows the tree's recall over kinds goes from "
+    f"With seed {split.seed}, on the changed rows the tree's recall over kinds goes from "
     f"{after['Decision tree', split.seed]:.1f}% to "
     f"{alarm.groupby(flows.classes).mean().mean():.1%}."
 )
@@ -346,10 +350,9 @@ say(
 
 # %%
 drifted = changed(split.X_test[split.y_test == "Normal"], list(fields), split, split.seed)
-say(
-    f"The tree's false-positive rate goes from {false_alarms['Decision tree', split.seed]:.2f}% to "
-    f"{(results['Decision tree'][0].predict(drifted) == 'Attack').mean():.2%}."
-)
+stored = false_alarms["Decision tree", split.seed]
+later = (results["Decision tree"][0].predict(drifted) == "Attack").mean()
+say(f"With seed {split.seed}, false alarms go from {stored:.2f}% to {later:.2%}.")
 
 # %% [markdown]
 # ```{solution-end}

@@ -125,8 +125,9 @@ say(
 # ## The same answers?
 #
 # A conversion can go wrong quietly, so we compare every test row. The usual trap is precision. Trees compare
-# in single precision, while scikit-learn scales in double. Round *before* scaling and a value beside a
-# threshold can land on its other side, so our graph scales in double precision too and rounds last.
+# numbers in single precision, about 7 digits, while scikit-learn scales them in double, about 16. Round *before*
+# scaling and a value beside a threshold can land on its other side, so our graph scales in double precision too
+# and rounds last.
 
 
 # %%
@@ -177,40 +178,41 @@ show_table(checks, "The exported model against the pipeline that it came from.")
 
 
 # %%
-def microseconds_a_flow(answer, batches, flows_in_all):
+def microseconds(answer, batches):
     passes = []
     for _ in range(3):
         started = time.process_time()
         for batch in batches:
             answer(batch)
         passes.append(time.process_time() - started)
-    return 1e6 * min(passes) / flows_in_all
+    return 1e6 * min(passes)
 
 
+def time_a_flow(model, session, batches):
+    prepared = [model[:-1].transform(batch) for batch in batches]
+    arrays = [as_inputs(batch) for batch in batches]
+    totals = {
+        "scikit-learn": microseconds(model.predict, batches),
+        "scikit-learn, stages only": microseconds(model[-1].predict, prepared),
+        "ONNX": microseconds(lambda batch: session.run(None, batch), arrays),
+    }
+    return pd.Series(totals) / sum(map(len, batches))
+
+
+# %% [markdown]
+# A batch of one row stands for a flow that arrives alone.
+
+# %%
+timed = timed_flows // 5 + 1 if run.quick else timed_flows
 times = {}
 with threadpool_limits(1):
     for seed, result in fitted.items():
-        rows, session = result.split.X_test, sessions[seed]
-        some = rows.sample(
-            min(len(rows), timed_flows // 5 + 1 if run.quick else timed_flows),
-            random_state=seed,
-        )
-        ways = {
-            "One flow at a time": [some.iloc[[n]] for n in range(len(some))],
-            "All in one batch": [rows],
-        }
+        rows = result.split.X_test
+        some = rows.sample(min(len(rows), timed), random_state=seed)
+        singles = [some.iloc[[n]] for n in range(len(some))]
+        ways = {"One flow at a time": singles, "All in one batch": [rows]}
         for way, batches in ways.items():
-            count, arrays = sum(map(len, batches)), [as_inputs(batch) for batch in batches]
-            prepared = [result.model[:-1].transform(batch) for batch in batches]
-            times[way, seed] = {
-                "scikit-learn": microseconds_a_flow(result.model.predict, batches, count),
-                "scikit-learn, stages only": microseconds_a_flow(
-                    result.model[-1].predict, prepared, count
-                ),
-                "ONNX": microseconds_a_flow(
-                    lambda batch, s=session: s.run(None, batch), arrays, count
-                ),
-            }
+            times[way, seed] = time_a_flow(result.model, sessions[seed], batches)
 times = pd.DataFrame(times).T.rename_axis(["Scoring", "seed"])
 
 # %% tags=["hide-input"]
@@ -238,7 +240,7 @@ say(
     "its two stages alone. In a "
     f"batch it runs at {(batched['scikit-learn'] / batched['ONNX']).mean():.1f} times the pipeline's speed. "
     "The file "
-    f"takes {sizes.mean():,.0f} kB, against {pickled:,.0f} kB for the pickled pipeline."
+    f"takes {sizes.mean():,.0f} kB, against {pickled:,.0f} kB for the pipeline as Python saves it."
 )
 
 # %% [markdown]
@@ -295,9 +297,10 @@ rounded = {
     for table, values in inputs.items()
 }
 labels, probabilities = session.run(None, rounded)
+moved, relabelled = (probabilities != exact_probability).sum(), (labels != exact).sum()
 say(
-    f"Of {len(exact):,} rows, {(probabilities != exact_probability).sum():,} get another probability and "
-    f"{(labels != exact).sum():,} another label."
+    f"Of {len(exact):,} rows, {moved:,} get another probability "
+    f"and {relabelled:,} another label."
 )
 
 # %% [markdown]
@@ -324,10 +327,11 @@ pipeline = make_pipeline(
     FlowEncoder(), TwoStageClassifier(few_trees, DecisionTreeClassifier(max_depth=20))
 )
 small = run.fit({"small": pipeline}, splits[:1])["small"][0]
+size = export_onnx(small.model).ByteSize() / 1000
+before, after = (fit.scores()["macro_f1"] for fit in (fitted[seeds[0]], small))
 say(
-    f"The file goes from {sizes[seeds[0]]:,.0f} kB to {export_onnx(small.model).ByteSize() / 1000:,.0f} kB, "
-    "and "
-    f"macro F1 from {fitted[seeds[0]].scores()['macro_f1']:.1%} to {small.scores()['macro_f1']:.1%}."
+    f"With seed {seeds[0]}, the file goes from {sizes[seeds[0]]:,.0f} kB "
+    f"to {size:,.0f} kB, and macro F1 from {before:.1%} to {after:.1%}."
 )
 
 # %% [markdown]

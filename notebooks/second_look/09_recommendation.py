@@ -107,18 +107,15 @@ tried = run.fit(candidates, splits)
 # seed's validation rows are another's test rows, so the choice would have seen them.
 
 # %%
-trials = {
-    (name, result.split.seed): {
-        "macro_f1": 100
-        * metrics.scores(result.split.y_val, result.predict(result.split.X_val))[
-            "macro_f1"
-        ],
-        "train_rows": result.fit.train_rows,
-        "fit_seconds": result.scores()["fit_seconds"],
-    }
-    for name, fitted in tried.items()
-    for result in fitted
-}
+trials = {}
+for name, fitted in tried.items():
+    for result in fitted:
+        validated = metrics.scores(result.split.y_val, result.predict(result.split.X_val))
+        trials[name, result.split.seed] = {
+            "macro_f1": 100 * validated["macro_f1"],
+            "train_rows": result.fit.train_rows,
+            "fit_seconds": result.scores()["fit_seconds"],
+        }
 trials = pd.DataFrame(trials).T.rename_axis(["Candidate", "seed"])
 choice = trials["macro_f1"].unstack("Candidate")[list(candidates)].idxmax(axis=1)
 ours = [tried[choice[seed]][n] for n, seed in enumerate(seeds)]
@@ -186,19 +183,15 @@ show_table(
 rows = {}
 for name, fitted in (naming | alarm_only).items():
     for result in fitted:
-        truth, alarm = (
-            (result.split.y_test != "Normal").to_numpy(),
-            result.predicted != "Normal",
-        )
-        on_unseen = pd.Series(truth == alarm)[result.split.unseen].mean()
-        binary = metrics.scores(truth, alarm, positive=True) | {
-            "unseen_accuracy": on_unseen
-        }
+        truth = (result.split.y_test != "Normal").to_numpy()
+        alarm = result.predicted != "Normal"
+        binary = metrics.scores(truth, alarm, positive=True)
+        binary["unseen_accuracy"] = pd.Series(truth == alarm)[result.split.unseen].mean()
         rows[name, result.split.seed] = result.scores() | binary
 alarmed = in_percent(pd.DataFrame(rows).T.rename_axis(["Pipeline", "seed"]))
 show_table(
     over_seeds(alarmed, ["recall", "fpr", *BESIDE_THE_PAPER]),
-    "Attack or normal: test rows, with rates in per cent.",
+    "Attack or normal: test rows, with rates in per cent. FPR is the false-alarm rate.",
 )
 
 # %% tags=["hide-input"]
@@ -236,7 +229,8 @@ say(
     "Ours takes "
     f"{cost['Ours'].mean():.1f} s, which is "
     f"{(cost['Ours'] / cheaper_network).mean():.0%} of the cheaper network's "
-    f"time. Trying all six candidates took {search.mean():.1f} s, "
+    f"time, so it {'meets' if (cost['Ours'] <= cheaper_network / 10).all() else 'misses'} our aim of a tenth. "
+    f"Trying all six candidates took {search.mean():.1f} s, "
     "a cost that we do not count for the papers' "
     "searches either."
 )
