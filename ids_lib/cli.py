@@ -49,7 +49,12 @@ def run_options(command: Callable) -> Callable:
         data_option,
         offline_option,
         _setting(
-            "jobs", type=click.IntRange(min=1), metavar="N", help="Fits side by side. Default: one a core."
+            "jobs",
+            type=click.IntRange(min=1),
+            metavar="N",
+            envvar="IDS_JOBS",
+            show_envvar=True,
+            help="Fits side by side. Default: one a core.",
         ),
         _setting("scheduler", metavar="ADDRESS", help="Send the fits to this Dask scheduler."),
     ]

@@ -50,6 +50,12 @@ def test_options_reach_the_settings(folder, monkeypatch):
     assert (settings.offline(), settings.jobs(), settings.scheduler()) == (True, 3, "tcp://127.0.0.1:1")
 
 
+def test_an_unusable_number_of_jobs_in_the_environment_is_named(folder):
+    result = CliRunner().invoke(commands, "build", env={"IDS_JOBS": "auto"})
+    assert result.exit_code == 2
+    assert "IDS_JOBS" in result.output
+
+
 def test_data_lists_the_datasets(folder):
     assert "rt-iot2022" in CliRunner().invoke(commands, ["data", "--offline"]).output
 

@@ -9,6 +9,8 @@ import jupytext
 import nbformat
 from nbformat import NotebookNode
 
+from ids_lib.errors import InputError
+
 INJECTED = "injected-parameters"
 METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
@@ -23,7 +25,10 @@ def has_tag(cell: NotebookNode, tag: str) -> bool:
 
 
 def read_source(path: Path) -> NotebookNode:
-    notebook = jupytext.reads(path.read_text(encoding="utf-8-sig"), fmt="py:percent")
+    try:
+        notebook = jupytext.reads(path.read_text(encoding="utf-8-sig"), fmt="py:percent")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8. Save it again in that encoding.") from None
     notebook.metadata = nbformat.from_dict(METADATA)
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"  # random ids would change every published file on every run

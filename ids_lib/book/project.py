@@ -74,8 +74,13 @@ class Project:
             chosen |= found
         return {page: path for page, path in sources.items() if page in chosen or not chosen}
 
+    def is_among_sources(self, folder: Path) -> bool:
+        return any(folder.resolve().is_relative_to((self.root / name).resolve()) for name in CONTENTS)
+
     def copy_to(self, folder: Path) -> None:
         """Copy the sources and the published edition. Nothing in `folder` is replaced."""
+        if self.is_among_sources(folder):
+            raise InputError(f"{folder} is among the sources that would be copied. Choose another folder.")
         if taken := [name for name in CONTENTS if (folder / name).exists()]:
             raise InputError(f"{folder} already holds {', '.join(taken)}. Choose another folder.")
         folder.mkdir(parents=True, exist_ok=True)

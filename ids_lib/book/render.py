@@ -42,7 +42,7 @@ def _refuse_strangers(out: Path, names: Iterable[str]) -> None:
 
 def check_out(project: Project, out: Path, pages: Iterable[str]) -> None:
     """Refuse an unusable output folder before anything trains."""
-    if any(out.resolve().is_relative_to((project.root / name).resolve()) for name in ("book", "notebooks")):
+    if project.is_among_sources(out):
         raise InputError(f"{out} is among the book's sources. Choose another --out.")
     out.mkdir(parents=True, exist_ok=True)
     _refuse_strangers(out, ["claims.csv", "html/index.html", *(f"notebooks/{page}.ipynb" for page in pages)])

@@ -94,6 +94,7 @@ def test_simulated_data_is_not_published(tiny):
         ("--publish", "needs --profile paper"),
         ("--publish --profile paper -p normal x", "changed settings: normal"),
         ("-p dataset mine/claims.csv", "claims.csv"),
+        ("--out book/site", "among the book's sources"),
         ("--out mine", "was not made by a build"),
     ],
 )

@@ -1,7 +1,15 @@
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from ids_lib.book import notebooks
+from ids_lib.errors import InputError
+
+
+def test_a_source_in_another_encoding_is_named(tmp_path):
+    (tmp_path / "01_mine.py").write_text("# %% [markdown]\n# Débit\n", encoding="cp1252")
+    with pytest.raises(InputError, match=r"01_mine\.py is not UTF-8"):
+        notebooks.read_source(tmp_path / "01_mine.py")
 
 
 def test_students_lose_the_solutions_and_nothing_else():

@@ -35,6 +35,12 @@ def test_init_replaces_nothing(tiny):
     assert tiny.read("book/index.md").startswith("# Tiny")
 
 
+def test_the_sources_are_not_copied_into_themselves(tiny):
+    with pytest.raises(InputError, match="among the sources"):
+        Project(tiny.root).copy_to(tiny.root / "book/mine")
+    assert not (tiny.root / "book/mine").exists()
+
+
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_the_installed_package_works_in_an_empty_folder(tiny, tmp_path_factory, origin):
     def run(*command, **options):
