@@ -111,7 +111,7 @@ class Run:
 
     def compute(self, function: Callable, calls: Mapping[Any, tuple]) -> dict[Any, Any]:
         """`function(*arguments)` for each named call: cached and side by side, like a fit."""
-        keys = {name: fingerprint([_timed, function, arguments]) for name, arguments in calls.items()}
+        keys = {name: fingerprint(["timed", function, arguments]) for name, arguments in calls.items()}
         values = compute_all(partial(_timed, function), {keys[name]: calls[name] for name in calls})
         self._fit_seconds |= {key: seconds for key, (_, seconds) in values.items()}
         return {name: values[key][0] for name, key in keys.items()}
