@@ -181,7 +181,7 @@ last = {
 }
 show_table(
     pd.Series(last).unstack(sort=False).rename_axis("Dataset"),
-    f"The theta of the last walk. Each column is a first theta, with seed {seeds[0]}.",
+    f"The theta of the last walk, with seed {seeds[0]}. Each column is a first theta.",
 )
 mcc = (
     by_model(sweep["mcc"])
