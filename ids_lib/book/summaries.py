@@ -79,7 +79,7 @@ def _claims_table(edition: Edition, up: str, found: list[Claim], compared: bool)
     for claim in found:
         where = f"{_part(claim['part'])} · {claim['source']} · {claim['dataset']}"
         spread = f"{claim['low']} to {claim['high']}" if claim["low"] != claim["high"] else ""
-        row = [note(link(f"{up}book/{claim['page']}.html", claim["claim"]), where), claim["paper"]]
+        row = [note(link(f"{up}book/{claim['page']}.html", claim["claim"]), where), claim["paper"] or "–"]
         row += [note(claim["ours"], spread), verdict(claim["verdict"])]
         if compared:
             published = edition.published.get(claim["id"])

@@ -1,5 +1,6 @@
 """A page's claims: ours beside the paper's, each with its verdict."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +15,7 @@ from ids_lib.page.show import show_table
 from ids_lib.papers import Number, paper_of
 
 DIGITS = {"percent": 2, "rate": 4, "count": 0, "time": 2, "statistic": 3}
+MEASURES_THAT_FIT = 6  # side by side on a laptop; a table with more is shown in two halves
 
 
 class Claims:
@@ -84,12 +86,18 @@ class Claims:
                 columns[heading, "verdict"] = pd.Series([verdicts.get(r) for r in theirs.index], theirs.index)
         table = pd.DataFrame(columns, theirs.index)
         mirrors = [stored["source"]] if stored["source"] in self._paper.exhibits else []
-        show_table(table, caption, mirrors=mirrors, record={"claims": claims})
+        measures = table.columns.unique(0)
+        shown = len(measures) if len(measures) <= MEASURES_THAT_FIT else math.ceil(len(measures) / 2)
+        show_table(table[measures[:shown]], caption, mirrors=mirrors, record={"claims": claims})
+        if shown < len(measures):
+            show_table(table[measures[shown:]], f"{stored['source']}, continued.")
 
     def show(self, caption: str = "Claims tested on this page.") -> None:
         """Show the numbers and statements that no table has shown yet."""
         claims, self._waiting = list(self._waiting.values()), {}
         table = pd.DataFrame(claims, columns=["source", "claim", "paper", "ours", "low", "high", "verdict"])
+        figures = ["paper", "ours", "low", "high"]
+        table[figures] = table[figures].map(lambda text: f"{int(text):,}" if text.isdecimal() else text)
         ranged = table["low"] != table["high"]
         table["ours"] += ("\n" + table["low"] + " to " + table["high"]).where(ranged, "")
         unused = ["low", "high"] if self._paper.exhibits else ["low", "high", "paper", "source"]
