@@ -11,7 +11,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from PIL import Image
 
 NO_MATHS = "tex2jax_ignore mathjax_ignore"
@@ -78,6 +78,9 @@ def show_figure(figure: Figure, caption: str, *, alt: str, mirrors: str | Sequen
             if axis.get_scale() in {"log", "symlog"} and "Log" in type(axis.get_major_formatter()).__name__:
                 axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
                 axis.set_minor_formatter(NullFormatter())
+                low, high = sorted(axis.get_view_interval())
+                if high < 10 * low:  # it may cross no power of ten, and so have no label
+                    axis.set_major_locator(MaxNLocator(4))
     drawn, compact = io.BytesIO(), io.BytesIO()
     figure.savefig(drawn, format="png", dpi=130, bbox_inches="tight", pil_kwargs={"compress_level": 1})
     plt.close(figure)

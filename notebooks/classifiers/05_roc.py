@@ -140,7 +140,7 @@ show_figure(
 )
 normal_rows = (binary[0].y_test == 0).sum()
 say(
-    f"On average, {ranked.index[-1]} leads {ranked.index[-2]} by {ranked.iloc[-1] - ranked.iloc[-2]:.7f}. With "
+    f"The best two, {listing(ranked.index[:-3:-1])}, are {ranked.iloc[-1] - ranked.iloc[-2]:.7f} apart. With "
     f"{normal_rows:,} normal test flows, a single one that scores above every attack costs {1 / normal_rows:.7f}."
 )
 

@@ -196,8 +196,7 @@ show_table(
 when_rare = experiment["Recall when rare"]
 mean = by_model(when_rare).mean()
 say(
-    f"Made equally rare, with at most {experiment['train_rows'].max():,} training rows each, the attacks keep "
-    f"mean recalls from {mean.min():.0f}% ({mean.idxmin()}) to {mean.max():.0f}%."
+    f"Made equally rare, the attacks keep mean recalls from {mean.min():.0f}% ({mean.idxmin()}) to {mean.max():.0f}%."
 )
 
 # %% [markdown]

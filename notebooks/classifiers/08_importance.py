@@ -145,6 +145,8 @@ for name, values in lost.items():
     say(
         f"{name}, seed {seeds[0]}: shuffling {values.idxmax()} costs most, {values.max():.1f} points. "
         f"The two measures agree on {len(shared)} of their top {min(10, len(columns))}."
+        if values.max() > 0
+        else f"{name}, seed {seeds[0]}: no single feature costs any accuracy when it is shuffled."
     )
 
 # %% [markdown]

@@ -160,6 +160,8 @@ def scores_of_errors(result, actual):
 
 
 figure, axes = plt.subplots(1, 2, figsize=(7.5, 2.6))
+bins = np.linspace(0, 1, 21)
+bins[10] += 1e-9  # a tied vote raises no alarm, so it belongs on the left
 alarms = {}
 for ax, name in zip(axes, ["1D CNN", "Random forest"], strict=True):
     alarms[name] = pd.Series(
@@ -169,7 +171,7 @@ for ax, name in zip(axes, ["1D CNN", "Random forest"], strict=True):
         pooled = np.concatenate(
             [scores_of_errors(result, actual) for result in two_way[name]]
         )
-        ax.hist(pooled, np.linspace(0, 1, 21), label=kind)
+        ax.hist(pooled, bins, label=kind)
     ax.axvline(0.5, color="0.2", linestyle="--")
     ax.set(title=name, xlabel="Probability of attack", ylabel="Test flows", xlim=(0, 1))
     ax.yaxis.get_major_locator().set_params(integer=True)

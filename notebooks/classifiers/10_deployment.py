@@ -258,34 +258,53 @@ run.claims.show()
 classical = {name: models[name] for name in classifiers if name != "1D CNN"}
 detecting = 100 * run.fit(classical, binary).scores()["accuracy"]
 naming = accuracy[list(classical)]
+role = "" if loaded.name in run.paper.datasets else ", standing in for the paper's data"
 say(
-    f"On {flows.title}, the four classical models tell attacks from normal traffic at least "
-    f"{detecting.min():.2f}% of the time, and name the class at least {naming.min(axis=None):.2f}% of the time, "
-    "with any seed that ran."
+    f"On {flows.title}{role}, each classical model tells attacks from normal traffic at least "
+    f"{detecting.min():.2f}% of the time, and names the class at least {naming.min(axis=None):.2f}% of the time."
 )
 
 
-def how_often(holds):
-    if holds.all() or not holds.any():
-        return "with every seed" if holds.all() else "with no seed"
-    return f"with {holds.sum()} of {len(holds)} seeds"
+def fared(holds, yes, no):
+    if holds.all():
+        return f"{yes}."
+    return (
+        f"{yes} with only {holds.sum()} of the {len(holds)} seeds."
+        if holds.any()
+        else f"{no}."
+    )
 
 
 f1, fpr = (scores[name].unstack("Model") for name in ["f1", "fpr"])
 rival = f1[list(classifiers)].drop(columns="Decision tree").mean().idxmax()
 findings = [
-    f"The single tree has a higher F1 than its strongest rival, {rival}, "
-    f"{how_often(f1['Decision tree'] > f1[rival])}: on average {f1['Decision tree'].mean():.2f}% against "
-    f"{f1[rival].mean():.2f}%.",
-    f"Two stages are more accurate than the tree {how_often(gain > 0)}, and raise fewer false alarms "
-    f"{how_often(fpr['Two stages'] < fpr['Decision tree'])}.",
+    fared(
+        f1["Decision tree"] > f1[rival],
+        f"The single tree beats its strongest rival ({rival})",
+        f"The single tree does not beat its strongest rival ({rival})",
+    ),
+    f"Their mean F1 is {f1['Decision tree'].mean():.2f}% and {f1[rival].mean():.2f}%.",
+    fared(
+        gain > 0,
+        "Two stages are more accurate than the tree",
+        "Two stages are no more accurate than the tree",
+    ),
+    fared(
+        fpr["Two stages"] < fpr["Decision tree"],
+        "They raise fewer false alarms",
+        "They raise no fewer false alarms",
+    ),
 ]
 if len(header_cost):
     findings.append(
-        f"The paper's three features alone come within a point of all features {how_often(header_cost < 1)}."
+        fared(
+            header_cost < 1,
+            "The paper's three features alone come within a point of the full accuracy",
+            "The paper's three features alone lose a point of accuracy or more",
+        )
     )
 say(" ".join(findings))
-if loaded.name not in run.paper.datasets:
+if role:
     say(
         "A finding that fails here may still be right about ACI-IoT-2023. It is one to check again before "
         "relying on it elsewhere."

@@ -146,7 +146,8 @@ show_table(medians, f"Medians of simulated flows (seed {seeds[0]}), in seconds a
 points = simulated.features.assign(Class=simulated.classes).groupby("Class").head(150)
 figure, ax = plt.subplots()
 where = {"x": "duration", "y": "packet_size_mean", "hue": "Class", "style": "Class"}
-sns.scatterplot(points, **where, palette=colours(["Normal", *medians.index]), s=22, ax=ax)
+palette = colours(["Normal", *medians.index]) | {"Brute force": "black"}
+sns.scatterplot(points, **where, palette=palette, s=22, ax=ax)
 ax.set(xscale="log", yscale="log", xlabel="Duration (s)", ylabel="Mean packet size (bytes)")
 sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1), frameon=False)
 show_figure(

@@ -101,3 +101,26 @@ def test_maths_sorting_and_filtering(tab, published_once):
     expect(shown).to_have_text(["A t statistic"])
     tab.get_by_label("Verdict", exact=True).select_option("differs")
     expect(shown).to_have_count(0)
+
+
+def test_imports_are_folded_and_verdicts_fit_a_phone(tab, published_once):
+    site = published_once.root / "_build/book/html"
+    tab.goto((site / "book/selection/01_first.html").as_uri())
+    imports, rest = tab.locator(".cell_input pre").all()[:2]
+    expect(imports).to_be_hidden()
+    assert rest.inner_text().startswith("with Path(")
+    tab.get_by_text("Show the imports").click()
+    expect(imports).to_be_visible()
+    assert imports.text_content() + rest.text_content().rstrip() in published_once.read(
+        "notebooks/selection/01_first.py"
+    )
+
+    tab.goto((site / "book/index.html").as_uri())
+    tab.get_by_text("Numbers (3)").click()
+    boxes = [badge.bounding_box() for badge in tab.locator(".ids-claims .ids-verdict").all()]
+    assert len(boxes) >= 4
+    assert all(box["x"] + box["width"] <= PHONE["width"] for box in boxes)
+    figure = tab.locator(".ids-figure img")
+    figure.click()
+    assert figure.bounding_box()["width"] > PHONE["width"]
+    assert tab.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]

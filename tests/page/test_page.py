@@ -96,3 +96,11 @@ def test_a_count_has_a_decimal_only_where_the_seeds_disagree(ours, figures, show
     run.claims.show()
     [claim] = shown[0][1]["ids"]["claims"]
     assert [claim[name] for name in ("ours", "low", "high")] == figures
+
+
+def test_a_narrow_logarithmic_axis_has_labels(shown):
+    figure, ax = plt.subplots()
+    ax.semilogy([0.3, 0.7])
+    show_figure(figure, "caption", alt="a line", mirrors=["Figure 1", "Figure 2"])
+    assert sum(0.3 <= float(label.get_text()) <= 0.7 for label in ax.get_yticklabels()) >= 2
+    assert "Figures 1 and 2." in shown[0][0]

@@ -1,4 +1,7 @@
+import ast
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from ids_lib import FlowEncoder, Flows, InputError, read_flows
 from ids_lib.data.datasets import ACI_IOT_2023
 from ids_lib.papers import paper_of
+from ids_lib.studies import classifiers as study
 from ids_lib.studies.classifiers import (
     choose_features,
     downsample,
@@ -134,3 +138,14 @@ def test_the_real_rows_of_aci_pass_through_the_preprocessing(shared):
         assert scaled.shape == (250, width)
         assert np.isfinite(scaled).all()
         assert not split.features.columns.str.startswith("Idle").any()
+
+
+def test_the_chapter_on_models_writes_out_those_that_later_chapters_use():
+    chapter = Path(__file__).parents[2] / "notebooks/classifiers/03_models.py"
+    [written] = [
+        ast.unparse(node.value)
+        for node in ast.parse(chapter.read_text("utf-8")).body
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "classifiers"
+    ]
+    shown = eval(written, vars(study) | {"run": SimpleNamespace(epochs=int), "cnn_epochs": 7})
+    assert repr(shown) == repr(study.five_classifiers(7))

@@ -1,7 +1,7 @@
-// Folded imports, tables that suit a phone, and sorting and filtering for the scoreboard.
+// Folded imports, tables and figures that suit a phone, and sorting and filtering for the scoreboard.
 
 const IMPORTS = /^(?:(?:import|from) (?:[^(\n]*\([^)]*\)|.*)\n+)+/;
-const SENTENCE_LENGTH = 40;
+const SENTENCE_LENGTH = 35;
 
 // The imports move to a fold of their own, in the markup of a hidden cell. The rest of their cell stays in view.
 function foldImports(input) {
@@ -30,12 +30,20 @@ function labelCells(table) {
   if (!plain || headings.length < 3 || !(wordy || table.querySelector(".ids-verdict"))) return;
   table.classList.add("ids-cards");
   const title = Math.max(0, headings.indexOf("Claim"));
-  for (const cell of cells) if (cell.cellIndex !== title) cell.dataset.label = headings[cell.cellIndex];
+  for (const cell of cells) {
+    const isTitle = cell.cellIndex === title;
+    const text = cell.textContent.trim();
+    cell.classList.toggle("ids-title", isTitle);
+    if (text && !(isTitle && isNaN(text))) cell.dataset.label = headings[cell.cellIndex]; // a bare number says nothing
+  }
 }
 
 const firstInput = document.querySelector("div.cell > .cell_input");
 if (firstInput) foldImports(firstInput);
 document.querySelectorAll("article table").forEach(labelCells);
+for (const image of document.querySelectorAll(".ids-figure img")) {
+  image.addEventListener("click", () => image.parentElement.classList.toggle("ids-enlarged"));
+}
 
 const mainText = (cell) => cell.firstChild?.textContent.trim() ?? "";
 const asNumber = (text) => (text === "" ? NaN : Number(text.replace(/[,%]/g, "").replace("−", "-")));
