@@ -148,11 +148,12 @@ def get(name: str) -> None:
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--label", metavar="COLUMN", help="The column that holds the class.")
 @click.option("--normal", metavar="CLASS", help="The class of harmless traffic.")
-def inspect(file: Path, label: str | None, normal: str | None) -> None:
+@click.option("--max-rows", type=click.IntRange(min=1), metavar="N", help="Read a seeded sample of N rows.")
+def inspect(file: Path, label: str | None, normal: str | None, max_rows: int | None) -> None:
     """Show what the reader makes of a file or folder of flows."""
     from ids_lib.data.commands import inspect_file
 
-    inspect_file(file, label, normal)
+    inspect_file(file, label, normal, max_rows)
 
 
 @commands.command()

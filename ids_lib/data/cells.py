@@ -4,11 +4,10 @@ import math
 import re
 import socket
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
 from contextlib import suppress
 
-import pyarrow as pa
-import pyarrow.compute as pc
+import polars as pl
 
 from ids_lib.errors import InputError
 
@@ -54,45 +53,38 @@ def to_port(cell: str, decimal: str) -> float | None:
     return number
 
 
-def decimal_mark(cells: Iterable[str], separator: str, file: str) -> str:
+def decimal_mark(head: pl.DataFrame, separator: str, file: str) -> str:
     """Point or comma, judged by the cells in which the mark cannot be one that groups thousands."""
-    votes, doubtful = {".": 0, ",": 0}, {}
-    for cell in map(str.strip, cells):
-        if found := re.fullmatch(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", cell):
-            doubtful[found[1]] = cell
-        elif found := re.fullmatch(r"[+-]?\d*(?:([., ])\d{3})*(?!\1)([.,])\d+([eE][+-]?\d+)?", cell):
-            votes[found[2]] += 1
-    if any(votes.values()):
-        return max(votes, key=votes.__getitem__)
-    if cell := doubtful.get(",", "") or (doubtful.get(".", "") if separator == ";" else ""):
+    cells = pl.concat(head.get_columns()).str.strip_chars()
+    doubtful = cells.str.contains(r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$")
+    certain, number = cells.filter(~doubtful), r"^[+-]?\d*([{} ]\d{{3}})*[{}]\d+([eE][+-]?\d+)?$"
+    points, commas = (certain.str.contains(number.format(*marks)).sum() for marks in (",.", ".,"))
+    unsettled = cells.filter(doubtful & cells.str.contains("[.,]" if separator == ";" else ","))
+    if not (points or commas) and (cell := unsettled.first()):
         raise InputError(
             f"{file}: {cell!r} could be a decimal or a number in the thousands, and no other cell settles "
             "it. Save the file with commas between cells, decimal points and no thousands separators."
         )
-    return "."
+    return "," if commas > points else "."
 
 
-def to_text(column: pa.ChunkedArray) -> pa.Array:
+def to_text(column: pl.Series) -> pl.Series:
     """Trimmed text, null where missing."""
-    encoded = column.cast(pa.string()).combine_chunks().dictionary_encode()
-    values = pc.utf8_normalize(pc.utf8_trim(encoded.dictionary, " \t\r\n\xa0\0"), "NFC")
-    missing = pc.is_in(pc.utf8_lower(values), pa.array(MISSING_TEXT))
-    return pc.if_else(missing, None, values).take(encoded.indices)
+    cells = column.unique().drop_nulls()
+    texts = cells.str.strip_chars(" \t\r\n\xa0\0").str.normalize("NFC")
+    texts = texts.set(texts.str.to_lowercase().is_in(MISSING_TEXT), None)
+    return column if texts.equals(cells) else column.replace_strict(cells, texts, default=None)
 
 
-def to_numbers(
-    column: pa.ChunkedArray, decimal: str, *, port: bool = False
-) -> tuple[pa.Array, dict[str, int]]:
-    """The column as float64, and how often each cell that is no number (and is now missing) occurred."""
-    if not pa.types.is_string(column.type):
-        return column.cast(pa.float64(), safe=False), {}
-    with suppress(pa.ArrowInvalid):
-        if decimal == ".":
-            return column.cast(pa.float64()), {}
-        if not pc.any(pc.match_substring(column, ".")).as_py():
-            return pc.replace_substring(column, ",", ".").cast(pa.float64()), {}
-    counted = column.drop_null().value_counts()
-    cells, counts = counted.field("values"), counted.field("counts").to_pylist()
-    numbers = [(to_port if port else to_number)(cell, decimal) for cell in cells.to_pylist()]
-    strays = {cells[at].as_py(): counts[at] for at, number in enumerate(numbers) if number is None}
-    return pa.array(numbers, pa.float64(), from_pandas=True).take(pc.index_in(column, cells)), strays
+def to_numbers(column: pl.Series, decimal: str, *, port: bool = False) -> tuple[pl.Series, dict[str, int]]:
+    """The column as numbers, and how often each cell that is no number (and is now missing) occurred."""
+    if column.dtype != pl.String:
+        return column, {}
+    plain = column.str.replace_many([",", "."], [".", ","]) if decimal == "," else column
+    numbers = plain.str.strip_chars().cast(pl.Float64, strict=False)
+    if numbers.null_count() == column.null_count():
+        return numbers, {}
+    counts = Counter(column.filter(numbers.is_null()).drop_nulls())
+    values = {cell: (to_port if port else to_number)(cell, decimal) for cell in counts}
+    numbers = numbers.fill_null(column.replace_strict(values, default=None, return_dtype=pl.Float64))
+    return numbers.fill_nan(None), {cell: counts[cell] for cell in counts if values[cell] is None}

@@ -1,17 +1,19 @@
 """Which column is the label, and which must not become features."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
-from ids_lib.data.cells import MISSING_NUMBER, NUMBER_LIKE, to_number
+from ids_lib.data.cells import MISSING_NUMBER, NUMBER_LIKE, to_number, to_text
 from ids_lib.data.datasets import Dataset, folded
 from ids_lib.errors import InputError
 
 MAX_CATEGORIES = 1_000
+JUDGED_ROWS = 300
 SOURCE, DESTINATION = "(src|source|orig|s)", "(dst|dest|destination|resp|ds?)"
 END = f"({SOURCE}|{DESTINATION})"
 # Names are matched whole, without case or punctuation.
@@ -29,9 +31,11 @@ ADDRESS = re.compile(
 )
 PORTS = [re.compile(rf"(l4|tcp|udp)?{end}port|id{end}p") for end in (SOURCE, DESTINATION)]
 ADDRESS_CELL = re.compile(
-    r"\d{1,3}(\.\d{1,3}){3}(:\d+)?|([\da-f]{2}[:-]){5}[\da-f]{2}|[\da-f:]*::[\da-f:]*", re.I
+    r"([12]?\d?\d\.){3}[12]?\d?\d(:\d+)?|([\da-f]{2}[:-]){5}[\da-f]{2}|[\da-f:]*::[\da-f:]*", re.I
 )
-TIME_CELL = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}([ T].*)?|.*\b\d{1,2}:\d\d:\d\d\b.*|\d{1,2}:\d\d")
+TIME_CELL = re.compile(
+    r"\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{2,4}([ T].*)?|.*\b\d{1,2}:\d\d:\d\d\b.*|\d{1,2}:\d\d"
+)
 NORMAL = re.compile(r"(normal|benign|legitimate|legit)(traffic)?|noattack|nonattack|none|0|00|false|no")
 CASE_MATTERS = re.compile("history|flgs|flag|state", re.IGNORECASE)  # Zeek and Argus code direction by case
 
@@ -57,6 +61,15 @@ class Plan:
     dropped: dict[str, str] = field(default_factory=dict)
     set_aside: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def kept(self) -> list[str]:
+        return self.numbers + self.texts
+
+    def notes(self) -> Iterator[str]:
+        for verb, reasons in (("Dropped", self.dropped), ("Set aside", self.set_aside)):
+            for why in dict.fromkeys(reasons.values()):
+                yield f"{verb} {listed([name for name in reasons if reasons[name] == why], 30)}: {why}."
+
 
 def find_label(names: Sequence[str], asked: str | None, release: Dataset | None, file: str) -> str | None:
     """The label column, or None when the release labels its flows by file name."""
@@ -77,22 +90,22 @@ def find_label(names: Sequence[str], asked: str | None, release: Dataset | None,
 
 
 def plan_columns(
-    head: Mapping[str, list[str]], label: str | None, release: Dataset | None, decimal: str
+    head: pl.DataFrame, label: str | None, release: Dataset | None, decimal: str, texts: Collection[str] = ()
 ) -> Plan:
-    """Roles, from the columns' names and their first cells."""
+    """Roles, from the columns' names and their first cells. `texts` are known to be no numbers."""
     plan = Plan(label)
     give_away = set(map(folded, release.give_away if release else ()))
     dropped = set(map(folded, release.dropped if release else ()))
-    for name, column in head.items():
+    head = head[:JUDGED_ROWS]
+    for name, plain in head.cast(pl.Float64, strict=False).to_dict().items():
         if name == label:
             continue
-        cells = [cell.strip() for cell in column if cell and cell.strip().casefold() not in MISSING_NUMBER]
-        half, bare = len(cells) / 2, _bare(name)
+        odd = map(str.strip, head[name].filter(plain.is_null()).drop_nulls()) if plain.has_nulls() else ()
+        cells = [cell for cell in odd if cell.casefold() not in MISSING_NUMBER]
+        half, bare = (len(cells) + plain.count()) / 2, _bare(name)
         is_address = sum(bool(ADDRESS_CELL.fullmatch(cell)) for cell in cells) > half
-        numeric = [
-            cell for cell in cells if NUMBER_LIKE.fullmatch(cell) or to_number(cell, decimal) is not None
-        ]
-        is_number = not is_address and len(numeric) >= half
+        words = (to_number(cell, decimal) is None and not NUMBER_LIKE.fullmatch(cell) for cell in cells)
+        is_number = not is_address and name not in texts and sum(words) <= half
         if folded(name) in give_away:
             plan.set_aside[name] = "known to give the label away"
         elif folded(name) in dropped:
@@ -162,11 +175,12 @@ def suspicion(column: pd.Series, labels: np.ndarray, is_attack: np.ndarray) -> s
     return None
 
 
-def to_categories(column: pd.Series) -> pd.Series:
-    """Sorted categories, with "TCP" and "tcp" under the commoner spelling."""
-    text = column.astype("str")
-    spellings = text.value_counts().index
-    commonest = {spelling.casefold(): spelling for spelling in reversed(spellings)}
-    if len(commonest) < len(spellings) and not CASE_MATTERS.search(str(column.name)):
-        text = text.map({spelling: commonest[spelling.casefold()] for spelling in spellings})
-    return text.astype("category")
+def to_categories(column: pl.Series) -> tuple[pd.Series, bool]:
+    """Sorted categories, with "TCP" and "tcp" under the commoner spelling, and whether any were so merged."""
+    codes, cells = column.fill_null("").to_pandas().factorize()
+    texts = to_text(pl.Series(cells, dtype=pl.String)).to_pandas()
+    spellings = pd.Series(np.bincount(codes)).groupby(texts).sum().sort_values(kind="stable").index
+    key = str if CASE_MATTERS.search(column.name) else str.casefold
+    commonest = {key(text): text for text in spellings}
+    merged = texts.map({text: commonest[key(text)] for text in spellings}).astype("str")
+    return pd.Series(pd.Categorical(merged).take(codes)), len(commonest) < len(spellings)

@@ -1,13 +1,17 @@
 """The public releases, each a declaration that the one reader follows."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
+
+Coverage = Literal["full", "sample", "simulated", "own file"]
 
 
 def folded(name: str) -> str:
-    """A column or class name without what varies between copies: case, spaces and underscores."""
-    return re.sub(r"[\s_\ufeff]+", "", name).casefold()
+    """A column or class name without what varies between copies: case, spaces, underscores, 1.0 for 1."""
+    return re.sub(r"[\s_\ufeff]+|(?<=\d)\.0$", "", name).casefold()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,9 +26,9 @@ class Dataset:
     signature: tuple[str, ...]  # columns by which a file is recognised
     labels: tuple[str, ...]  # finest first; none when the file's name is the label
     normal: tuple[str, ...]
-    class_rows: Mapping[str, int]  # of the full release
+    class_rows: Mapping[str, int]  # of the full release, where known
     full_rows: int
-    other_classes: tuple[str, ...] = ()  # those of coarser label columns
+    other_classes: tuple[str, ...] = ()  # the rest, and those of coarser label columns
     larger_edition: Mapping[str, int] = field(default_factory=dict)
     give_away: tuple[str, ...] = ()  # set aside, since they reveal the label
     dropped: tuple[str, ...] = ()
@@ -34,6 +38,24 @@ class Dataset:
     max_rows: int | None = None
     url: str | None = None  # a zip that needs no account
     sha256: str | None = None  # of the one table inside that zip
+
+    @property
+    def classes(self) -> dict[str, str]:
+        """The release's spelling of each folded class."""
+        return {folded(name): name for name in (*self.class_rows, *self.other_classes)}
+
+    def coverage(self, class_rows: Mapping[str, int]) -> Coverage:
+        """Someone's own capture can have a release's columns, but hardly its classes too."""
+        rows: Counter[str] = Counter()
+        for name, count in class_rows.items():
+            rows[folded(name)] += count
+        if any(key.removesuffix("-attempted") not in self.classes for key in rows):
+            return "own file"
+        larger = self.larger_edition
+        for counts, total in ((self.class_rows, self.full_rows), (larger, sum(larger.values()))):
+            if rows.total() == total and all(rows.get(folded(name), n) == n for name, n in counts.items()):
+                return "full"
+        return "sample"
 
 
 RT_IOT2022 = Dataset(
@@ -112,13 +134,12 @@ IOTID20 = Dataset(
     signature=("Flow_ID", "TotLen_Fwd_Pkts", "Init_Bwd_Win_Byts", "Label"),
     labels=("Sub_Cat", "Cat", "Label"),
     normal=("Normal",),
-    class_rows={
-        "Mirai-UDP Flooding": 183_554, "Mirai-Hostbruteforceg": 121_181, "DoS-Synflooding": 59_391,
-        "Mirai-HTTP Flooding": 55_818, "Mirai-Ackflooding": 55_124, "Scan Port OS": 53_073,
-        "Normal": 40_073, "MITM ARP Spoofing": 35_377, "Scan Hostport": 22_192,
-    },
+    class_rows={"Normal": 40_073, "DoS-Synflooding": 59_391, "MITM ARP Spoofing": 35_377},
     full_rows=625_783,
-    other_classes=("Mirai", "Scan", "DoS", "Anomaly"),
+    other_classes=(
+        "Mirai-UDP Flooding", "Mirai-Hostbruteforceg", "Mirai-HTTP Flooding", "Mirai-Ackflooding",
+        "Scan Port OS", "Scan Hostport", "Mirai", "Scan", "DoS", "Anomaly",
+    ),
     give_away=("Date",),
 )  # fmt: skip
 
@@ -161,6 +182,9 @@ BOT_IOT = Dataset(
     larger_edition={
         "DDoS": 38_532_480, "DoS": 33_005_194, "Reconnaissance": 1_821_639, "Normal": 9_543, "Theft": 1_587,
     },
+    other_classes=(
+        "0", "1", "TCP", "UDP", "HTTP", "OS_Fingerprint", "Service_Scan", "Keylogging", "Data_Exfiltration",
+    ),
     give_away=("seq",),
     dropped=("smac", "dmac", "soui", "doui", "sco", "dco", "srcid", "record"),
     row_id="pkSeqID",

@@ -6,9 +6,11 @@ import lzma
 import re
 import zipfile
 import zlib
+from collections import UserDict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -29,6 +31,10 @@ class Source:
     path: Path
     name: str
     member: str | None = None
+
+    @property
+    def stem(self) -> str:
+        return re.sub(r"(?i)(\.(csv|tsv|txt|parquet|pq|gz|xz))+$", "", self.name)
 
     @contextmanager
     def open(self) -> Iterator[Any]:
@@ -75,6 +81,21 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+class Checksums(UserDict[str, str]):
+    """The checksums of the files under a path, taken when they are first asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self.files = {
+            name: (file.resolve(), file.stat().st_mtime_ns) for name, file in data_files(path).items()
+        }
+
+    @cached_property
+    def data(self) -> dict[str, str]:  # type: ignore[override]
+        if any(not file.exists() or file.stat().st_mtime_ns != then for file, then in self.files.values()):
+            raise InputError("A file has changed since it was read, so its checksum is not known.")
+        return {name: checksum(file) for name, (file, _) in self.files.items()}
+
+
 def find_sources(path: Path, notes: list[str]) -> list[Source]:
     """Every table under `path`, once each."""
     if not path.exists():
@@ -106,7 +127,7 @@ def _without_copies(sources: list[Source], notes: list[str]) -> list[Source]:
             notes.append(f"Skipped {source.name}, a copy of {first.name}.")
             continue
         if first is source:
-            first = by_stem.setdefault(re.sub(r"(\.(csv|tsv|parquet|pq|gz|xz))+$", "", source.name), source)
+            first = by_stem.setdefault(source.stem, source)
         if first is not source:
             raise InputError(f"{first.name} and {source.name} look like two versions of one table: keep one.")
     return list(by_start.values())

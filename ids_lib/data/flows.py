@@ -1,15 +1,14 @@
 """Labelled flows, as every study takes them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from ids_lib.data.datasets import Coverage
 from ids_lib.errors import InputError
 
-Coverage = Literal["full", "sample", "simulated", "own file"]
 FEWEST_ROWS = 2  # of a class: one to train on and one to test
 
 
@@ -50,7 +49,7 @@ class Flows:
     coverage: Coverage  # of the source, before any `max_rows`
     source_rows: int
     notes: tuple[str, ...] = ()
-    checksums: dict[str, str] = field(default_factory=dict)
+    checksums: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         rows, columns = self.features.shape

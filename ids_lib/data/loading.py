@@ -1,13 +1,13 @@
 """Which data a study takes, parsed once for all the notebooks."""
 
-import difflib
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import joblib
 import pandas as pd
-import pyarrow as pa
+import polars as pl
 
 from ids_lib import cache, settings
 from ids_lib.data.columns import listed
@@ -17,7 +17,7 @@ from ids_lib.data.files import checksum, data_files
 from ids_lib.data.flows import FEWEST_ROWS, Flows
 from ids_lib.data.reading import read_flows
 from ids_lib.data.simulator import simulate_flows
-from ids_lib.errors import InputError
+from ids_lib.errors import InputError, suggestion
 
 LARGE_FILE_BYTES = 50 << 20
 
@@ -46,16 +46,12 @@ def _choose(prefer: Sequence[str]) -> str:
     return "simulated"
 
 
-def _key(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
 def _content(file: Path) -> str:
     """The checksum; a large file's is taken again only once the file has been touched."""
     stat = file.stat()
     if stat.st_size < LARGE_FILE_BYTES:
         return checksum(file)
-    key = _key(file.resolve(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    key = joblib.hash(repr((file.resolve(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)))
     return cache.remember(f"checksum-{key}", lambda: checksum(file))
 
 
@@ -66,8 +62,9 @@ def read_once(
     files = {name: _content(file) for name, file in data_files(path).items()}
     code = [checksum(module) for module in sorted(Path(__file__).parent.glob("*.py"))]
     place = path.resolve().parts[-2:]  # names can be labels
-    key = _key(place, files, label, normal, max_rows, code, pd.__version__, pa.__version__)
-    return cache.remember(f"flows-{key}", lambda: read_flows(path, label, normal=normal, max_rows=max_rows))
+    key = joblib.hash(repr((place, files, label, normal, max_rows, code, pd.__version__, pl.__version__)))
+    flows = cache.remember(f"flows-{key}", lambda: read_flows(path, label, normal=normal, max_rows=max_rows))
+    return replace(flows, checksums=files)
 
 
 def check_usable(flows: Flows) -> None:
@@ -113,9 +110,8 @@ def load_flows(
             raise InputError(f"{release.title} is not at hand. {how_to_get(release)}{command}")
         elif not (dataset and _location(dataset).exists()):
             names = ["auto", "simulated", *DATASETS]
-            nearest = difflib.get_close_matches(str(dataset).lower(), names, 1)
-            hint = f"Did you mean {nearest[0]}?" if nearest else f"The datasets are {', '.join(names)}."
-            raise InputError(f"{str(dataset)!r} is neither a dataset nor a file or folder. {hint}")
+            hint = suggestion(str(dataset).lower(), names) or f" The datasets are {', '.join(names)}."
+            raise InputError(f"{str(dataset)!r} is neither a dataset nor a file or folder.{hint}")
     flows = read_once(_location(dataset), label or None, None if normal == "" else normal, max_rows)
     check_usable(flows)
     return flows

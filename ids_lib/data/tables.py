@@ -1,19 +1,18 @@
-"""One file as a stream of Arrow tables, so that memory need not grow with it."""
+"""One file as a stream of frames, so that memory need not grow with it."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from itertools import chain, islice
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice, pairwise
 from typing import Any
 
-import charset_normalizer
+import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-import pyarrow.parquet
+from charset_normalizer import from_bytes
+from pyarrow.parquet import ParquetFile
 
 from ids_lib.data.cells import decimal_mark, to_number
 from ids_lib.data.datasets import DATASETS, folded, recognise
@@ -21,242 +20,211 @@ from ids_lib.data.files import Source
 from ids_lib.errors import InputError
 
 MAX_COLUMNS = 2_000
-HEAD_BYTES = 1 << 20
-HEAD_ROWS = 300
-BLOCK_BYTES = 16 << 20
-ENCODINGS = ["utf_8", "cp1252", "utf_16"]
+MAX_ROW_BYTES = 1 << 20
+HEAD_BYTES, BLOCK_BYTES = 1 << 19, 16 << 20
 
 
-def _decoded(data: bytes, file: str) -> charset_normalizer.CharsetMatch:
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    if match is None:
-        raise InputError(f"{file} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
-    return match
-
-
-def _column_names(header: list[str], file: str) -> list[str]:
-    """Stripped, and numbered as pandas does where empty or repeated."""
+def _column_names(header: list[str], file: str, like: Collection[str]) -> list[str]:
+    """Stripped, numbered as pandas does where empty or repeated, and spelt as in `like`."""
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{file} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
     names: dict[str, str] = {}
     for position, cell in enumerate(header):
-        name = stem = " ".join(cell.replace("\ufeff", "").split()) or f"Unnamed: {position}"
+        name = stem = " ".join(cell.split()) or f"Unnamed: {position}"
         repeat = 0
-        while folded(name) in names:
+        while folded(name) in names or re.fullmatch(r"\*|\^.*\$", name):  # polars would see a pattern
             repeat += 1
             name = f"{stem}.{repeat}"
         names[folded(name)] = name
-    return list(names.values())
+    spelling = {folded(name): name for name in like}
+    return [spelling.get(key, name) for key, name in names.items()]
+
+
+def _named(names: list[str]) -> list[str]:
+    return [name for name in names if not name.startswith("Unnamed: ")]
+
+
+def _blocks(source: Source) -> Iterator[bytes]:
+    """The file in UTF-8, cut between rows. The first block is short."""
+    with source.open() as stream:
+        start, size = stream.peek(4096), HEAD_BYTES
+        wide = start[:2] in (b"\xff\xfe", b"\xfe\xff")
+        if wide or b"\n" not in start:  # in UTF-16 and on old Macs, no byte \n ends a line
+            stream = io.TextIOWrapper(stream, "utf-16" if wide else "latin-1")
+
+        def read(size: int) -> bytes:
+            data = stream.read(size) + (end := stream.readline(MAX_ROW_BYTES))
+            if len(end) == MAX_ROW_BYTES:
+                raise InputError(f"{source.name} has a row of over 1 MB.")
+            return data if isinstance(data, bytes) else data.encode("utf-8" if wide else "latin-1")
+
+        while block := read(size):
+            for _ in range(20):  # a quoted cell may hold line breaks
+                if b'"' not in block or block.count(b'"') % 2 == 0:
+                    break
+                block += read(0)
+            if not block.isascii():
+                text = from_bytes(block, cp_isolation=["utf_8", "cp1252"], threshold=1).best()
+                block = str(text or "\0").replace("\ufeff", "").encode()
+            if b"\0" in block[:16] or block.startswith((b'{"', b"[{")):
+                raise InputError(f"{source.name} is no CSV, TSV or Parquet file. Save it as CSV in UTF-8.")
+            yield block
+            size = BLOCK_BYTES
+
+
+class TextTable:
+    """A delimited file. Its first block settles the separator, the header and the decimal mark."""
+
+    def __init__(self, source: Source, like: Collection[str]) -> None:
+        self.source, self.file, self.skipped = source, source.name, Counter[str]()
+        start = next(_blocks(source), b"")
+        if not start.strip():
+            raise InputError(f"{self.file} is empty.")
+        lines = start.splitlines(keepends=True)
+        self.line, header = self._find_header(lines)
+        self.names = _column_names(header, self.file, like)
+        self.head = self._parse_with_care(b"".join(lines[self.line :]))
+        self.decimal = decimal_mark(self.head, self.separator, self.file)
+        self.rows_per_byte = len(lines) / len(start)
+
+    def _find_header(self, lines: list[bytes]) -> tuple[int, list[str]]:
+        """Choose the separator. Return the number of lines above the first row, and the columns' names."""
+        tries = []
+        for separator in ",;\t|":  # csv.Sniffer is misled by titles and decimal commas
+            reader = csv.reader(map(bytes.decode, lines[:300]), delimiter=separator, skipinitialspace=True)
+            numbered = ((reader.line_num, row) for row in reader)
+            rows = {line: row for line, row in numbered if "".join(row).strip() and row[0][:2] != "# "}
+            widths = Counter(len(row) for row in rows.values() if len(row) > 1)
+            tries += [(count, width, separator, rows) for width, count in widths.items()]
+        if not tries:
+            raise InputError(f"{self.file} has no columns parted by commas, semicolons, tabs or bars.")
+        _, width, self.separator, rows = max(tries, key=lambda each: each[:2])
+        # A title fills few cells, even when a spreadsheet has padded it to the table's width.
+        filled = {line: sum(map(bool, map(str.strip, row))) for line, row in rows.items()}
+        fullest = max(filled[line] for line in rows if len(rows[line]) == width)
+        line = next(line for line in rows if filled[line] > fullest / 2 and len(rows[line]) >= width - 1)
+        self.skipped["title lines above the header"] = list(rows).index(line)
+        first = rows[line]
+        numbers = [cell for cell in first if re.search(r"\d", cell) and to_number(cell, ".") is not None]
+        if len(numbers) < len(first) / 4 or numbers == list(map(str, range(max(2, len(numbers))))):
+            trailing = len(first) < width and not any(row[-1] for row in rows.values() if len(row) == width)
+            return line, first + [""] * trailing
+        for release in DATASETS.values():
+            row = dict(zip(release.headerless, first, strict=False))
+            fits = len(first) == len(release.headerless) and recognise(row) is release
+            if fits and row[release.labels[0]].strip() in release.class_rows:
+                return line - 1, list(row)
+        raise InputError(f"{self.file} has no header: add a first line that names the columns.")
+
+    def batches(self, numbers: Collection[str]) -> Iterator[pl.DataFrame]:
+        """All rows. Columns come as text, but for those of `numbers` that are plainly written."""
+        yield self.head
+        # Whole numbers parse fastest. With decimal commas, only `to_numbers` may judge a point.
+        kinds: list[Any] = [pl.Int64, pl.Float64] if self.decimal == "." else [pl.Int64]
+        types = _types(self.head, numbers, kinds)
+        with ThreadPoolExecutor(2) as pool:
+            blocks = islice(_blocks(self.source), 1, None)
+            jobs: Any = ((block, pool.submit(self._parse_quickly, block, types)) for block in blocks)
+            jobs = chain(jobs, [None])
+            for (block, job), _ in pairwise(jobs):  # the next block is parsed meanwhile
+                if (frame := job.result()) is None:
+                    types = {name: kind if kind == pl.String else kinds[-1] for name, kind in types.items()}
+                    frame = self._parse_quickly(block, types)
+                if frame is None:
+                    frame = self._parse_with_care(block)
+                    types = _types(frame, [name for name in types if types[name] != pl.String], kinds[-1:])
+                else:
+                    self.line += len(frame)
+                yield frame
+
+    def _parse_quickly(self, block: bytes, types: dict[str, Any]) -> pl.DataFrame | None:
+        """The block, if each line is a whole row of these types."""
+        quote, separator = '"' if b'"' in block else None, self.separator
+        try:  # polars notices a row that is too long only when it reads every column
+            frame = pl.read_csv(block, has_header=False, schema=types, separator=separator, quote_char=quote)
+        except pl.exceptions.PolarsError:
+            return None
+        odd_quotes = quote and (block.count(b'"') % 2 or f'{separator} "'.encode() in block)
+        if odd_quotes or (quote and len(frame) != block.count(b"\n")):
+            return None
+        if frame[self.names[-1]].has_nulls():  # as it has where a row is short or empty
+            whole = not quote and block.count(separator.encode()) == len(frame) * (frame.width - 1)
+            if not whole or frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+                return None
+        return frame if set(types.values()) != {pl.String} else None  # a repeated header would pass as text
+
+    def _parse_with_care(self, block: bytes) -> pl.DataFrame:
+        """Every cell as text, without empty rows, comments and repeated headers."""
+        lines = map(bytes.decode, block.splitlines(keepends=True))
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        lowered = {name.lower() for name in self.names}
+        swallowed = re.compile(r"[\r\n]" + f"[^\r\n]*[{self.separator}]" * min(len(self.names) - 1, 3))
+        rows, above = [], self.line
+        for row in reader:
+            first, self.line = self.line + 1, above + reader.line_num
+            place = f"{self.file}, line {first:,}"
+            for name, cell in zip(self.names, row if self.line > first else (), strict=False):
+                if swallowed.search(cell):
+                    raise InputError(f"{place}: a quote in column {name!r} is not closed on its line.")
+            if not "".join(row).strip(" \t\x1a\xa0"):
+                self.skipped["empty rows"] += len(row) > 1
+            elif len(row) > 1 and sum(cell.strip().lower() in lowered for cell in row[:4]) > len(row[:4]) / 2:
+                if _named(_column_names(row, place, self.names)) != _named(self.names):
+                    raise InputError(f"{place} is a second header with other columns: split the file there.")
+                self.skipped["repeated header lines"] += 1
+            elif len(row) == len(self.names):
+                rows.append(row)
+            elif row[0].startswith("#"):
+                self.skipped["comment lines"] += 1
+            else:
+                raise InputError(
+                    f"{place}: {len(row)} cells where the header has {len(self.names)}. "
+                    "Is the file cut off, or is a separator or quote out of place?"
+                )
+        frame = pl.DataFrame(rows, dict.fromkeys(self.names, pl.String), orient="row")
+        return frame.select(pl.all().replace("", None))
+
+
+def _types(cells: pl.DataFrame, numbers: Collection[str], kinds: list[Any]) -> dict[str, Any]:
+    """For each of `numbers`, the first of `kinds` that all its cells are; otherwise text."""
+    types: dict[str, Any] = dict.fromkeys(cells.columns, pl.String)
+    for kind in reversed(kinds):
+        cast = cells.cast(kind, strict=False)
+        types |= {name: kind for name in numbers if cast[name].null_count() == cells[name].null_count()}
+    return types
 
 
 class ParquetTable:
     """A Parquet file, with the attributes of a `TextTable`."""
 
-    decimal, title_lines = ".", 0
+    decimal = "."
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, like: Collection[str]) -> None:
+        self.source, self.file, self.skipped = source, source.name, Counter[str]()
         with source.open() as stream:
-            file = pyarrow.parquet.ParquetFile(stream)
-            self.names = _column_names(file.schema_arrow.names, source.name)
-            self.rows_per_byte = file.metadata.num_rows / source.path.stat().st_size
-        first = next(self.batches((), self.names, Counter()), None)
-        self.head = first.slice(0, HEAD_ROWS).to_pydict() if first else {name: [] for name in self.names}
+            file = ParquetFile(stream)
+        self.names = _column_names(file.schema_arrow.names, self.file, like)
+        self.rows_per_byte = file.metadata.num_rows / source.path.stat().st_size
+        self.head = next(self.batches(()), pl.DataFrame(schema=dict.fromkeys(self.names, pl.String)))
 
-    def batches(
-        self, numbers: Collection[str], texts: Collection[str], _: Counter[str]
-    ) -> Iterator[pa.Table]:
-        """The named columns, as text unless they are stored and wanted as numbers."""
+    def batches(self, numbers: Collection[str]) -> Iterator[pl.DataFrame]:
+        """All rows. Columns come as text, but for those of `numbers` that are stored as numbers."""
         with self.source.open() as stream:
-            for batch in pyarrow.parquet.ParquetFile(stream).iter_batches(
-                BLOCK_BYTES // 8 // len(self.names)
-            ):
+            for batch in ParquetFile(stream).iter_batches(BLOCK_BYTES // 8 // len(self.names)):
                 columns = {}
                 for name, column in zip(self.names, batch.columns, strict=True):
-                    if name in numbers and (
-                        pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
-                    ):
-                        columns[name] = column
-                    elif pa.types.is_nested(column.type):
-                        raise InputError(
-                            f"{self.source.name}: column {name!r} holds lists, not single values."
-                        )
-                    elif name in numbers or name in texts:
-                        columns[name] = column.cast(pa.string())
-                yield pa.table(columns)
+                    if pa.types.is_nested(column.type):
+                        raise InputError(f"{self.file}: column {name!r} holds lists, not single values.")
+                    stored = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+                    columns[name] = column if stored and name in numbers else column.cast(pa.string())
+                yield pl.DataFrame(columns)
 
 
-class TextTable:
-    """A delimited file. Its first rows settle the separator, the header and the decimal mark."""
-
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        start = next(self._blocks(HEAD_BYTES), b"").decode()
-        lines = io.StringIO(start, newline="").readlines()
-        if "\0" in start[:16]:
-            raise InputError(f"{source.name} is not a CSV, TSV or Parquet file. Save it as CSV.")
-        if not start.strip():
-            raise InputError(f"{source.name} is empty.")
-        self.separator = max(",;\t|", key=lambda separator: self._shape(lines, separator))
-        width = self._shape(lines, self.separator)[1]
-        if width < 2:
-            raise InputError(f"{source.name} has no columns parted by commas, semicolons, tabs or bars.")
-        rows = self._rows(lines, self.separator)
-        filled = {line: sum(map(bool, map(str.strip, row))) for line, row in rows.items()}
-        # A title fills few cells, even when a spreadsheet has padded it to the table's width.
-        fullest = max(count for line, count in filled.items() if len(rows[line]) == width)
-        last = next(line for line in rows if filled[line] > fullest / 2 and len(rows[line]) >= width - 1)
-        header, self.skipped_lines = rows[last], last
-        self.title_lines = sum(bool(count) for line, count in filled.items() if line < last)
-        if declared := self._declared_header(header):
-            header, self.skipped_lines = declared, last - 1
-        body = [row for line, row in rows.items() if line > self.skipped_lines and len(row) == width]
-        if len(header) < width and not any(row[-1].strip() for row in body):
-            header = [*header, ""]  # every row ends with a separator
-        self.names = _column_names(header, source.name)
-        body = [row for row in body if folded("".join(row)) != folded("".join(header))]
-        self.head = {name: [row[at] for row in body if at < width] for at, name in enumerate(self.names)}
-        cells = chain.from_iterable(csv.reader(lines[self.skipped_lines :], delimiter=self.separator))
-        marked = (cell for cell in cells if "." in cell or "," in cell)
-        self.decimal = decimal_mark(islice(marked, 5_000), self.separator, source.name)
-        self.rows_per_byte = len(lines) / len(start)
-
-    @staticmethod
-    def _rows(lines: list[str], separator: str) -> dict[int, list[str]]:
-        """The first rows that are neither blank nor comments, by the line on which they end."""
-        reader = csv.reader(lines, delimiter=separator)
-        rows = ((reader.line_num, row) for row in reader if "".join(row).strip() and row[0][:2] != "# ")
-        return dict(islice(rows, HEAD_ROWS))
-
-    def _shape(self, lines: list[str], separator: str) -> tuple[int, int]:
-        """How many of the first rows have the commonest width, and that width."""
-        widths = Counter(len(row) for row in self._rows(lines, separator).values() if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-    def _declared_header(self, first: list[str]) -> list[str] | None:
-        """A release's column names, when the first row is data."""
-        numbers = [cell for cell in first if re.search(r"\d", cell) and to_number(cell, ".") is not None]
-        if len(numbers) < len(first) / 4 or numbers == list(map(str, range(max(2, len(numbers))))):
-            return None
-        for dataset in DATASETS.values():
-            row = dict(zip(dataset.headerless, first, strict=False))
-            fits = len(first) == len(dataset.headerless) and recognise(row) is dataset
-            if fits and row[dataset.labels[0]].strip() in dataset.class_rows:
-                return list(row)
-        raise InputError(f"{self.source.name} has no header: add a first line that names the columns.")
-
-    def _blocks(self, size: int) -> Iterator[bytes]:
-        """The file in UTF-8 with plain line ends, cut between rows."""
-        with self.source.open() as stream:
-            if stream.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff"):  # UTF-16 cannot be cut at a line end's byte
-                stream = pa.transcoding_input_stream(pa.PythonFile(stream, "r"), "utf-16", "utf-8")
-            rest = b""
-            while block := rest + (more := stream.read(size)):
-                end = len(block)
-                if len(more) == size:
-                    end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
-                    quote = block.rfind(b'"', max(0, end - 4096), end)
-                    if quote > 0 and block.count(b'"', 0, end) % 2:  # the line ends inside a quoted cell
-                        end = block.rfind(b"\n", 0, quote) + 1 or end
-                    if not end:
-                        raise InputError(f"{self.source.name} has a row of over 1 MB.")
-                block, rest = block[:end], block[end:]
-                if not block.isascii():
-                    block = str(_decoded(block, self.source.name)).replace("\ufeff", "").encode()
-                yield block
-
-    def batches(
-        self, numbers: Collection[str], texts: Collection[str], skipped: Counter[str]
-    ) -> Iterator[pa.Table]:
-        """The named columns. Numbers come as text from a block that holds anything unusual."""
-        types = dict.fromkeys(numbers, pa.float64()) | dict.fromkeys(texts, pa.string())
-        for index, block in enumerate(self._blocks(BLOCK_BYTES)):
-            start = 0
-            if index == 0:
-                start = sum(map(len, block[:HEAD_BYTES].splitlines(keepends=True)[: self.skipped_lines]))
-            if start == len(block):
-                continue
-            table = None
-            with suppress(pa.ArrowInvalid):
-                table = self._parse(block, start, types)
-            # With fewer rows than lines, a quote may have swallowed some.
-            if table is None or (b'"' in block and len(table) < block.count(b"\n", start)):
-                table = self._parse_with_care(block, start, index, skipped).select(list(types))
-            yield table
-
-    def _parse(self, block: bytes, start: int, types: dict[str, Any], on_bad_row: Any = None) -> pa.Table:
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(block).slice(start)),
-            pyarrow.csv.ReadOptions(
-                column_names=self.names, use_threads=not on_bad_row, block_size=HEAD_BYTES
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=b'"' in block, invalid_row_handler=on_bad_row
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=types,
-                include_columns=list(types),
-                decimal_point=self.decimal,
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
-
-    def _parse_with_care(self, block: bytes, start: int, index: int, skipped: Counter[str]) -> pa.Table:
-        """Every cell as text, without comments and repeated headers. A row of the wrong width is refused."""
-        odd: list[Any] = []
-
-        def set_apart(row: Any) -> str:
-            odd.append(row)
-            return "skip"
-
-        table = self._parse(block, start, dict.fromkeys(self.names, pa.string()), set_apart)
-        if b'"' in block:
-            self._refuse_swallowed_rows(table)
-        for row in odd:
-            if row.text.startswith("#") or not row.text.strip(f" \t\x1a\xa0{self.separator}"):
-                skipped["empty or comment lines"] += 1
-            elif self._is_header(row.text.split(self.separator)):
-                skipped["repeated header lines"] += 1
-            else:
-                found = re.search(b"(?<![^\r\n])" + re.escape(row.text.encode()) + b"(?![^\r\n])", block)
-                before = chain(
-                    islice(self._blocks(BLOCK_BYTES), index), [block[: found.start() if found else 0]]
-                )
-                raise InputError(
-                    f"{self.source.name}, line {sum(len(part.splitlines()) for part in before) + 1:,}: "
-                    f"{row.actual_columns} cells where the header has {row.expected_columns}. "
-                    "Is the file cut off, or is a separator or quote out of place?"
-                )
-        names = pa.array([name.lower() for name in self.names])
-        named = [
-            pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), names) for cells in table.columns[:4]
-        ]
-        headers = sum(cells.to_numpy().astype(int) for cells in named) > len(named) / 2
-        for row in table.filter(headers).to_pylist():
-            if not self._is_header([cell or "" for cell in row.values()]):
-                raise InputError(
-                    f"{self.source.name} has a second header with other columns: split it there."
-                )
-            skipped["repeated header lines"] += 1
-        return table.filter(~headers)
-
-    def _is_header(self, cells: list[str]) -> bool:
-        named = [folded(name) for name in self.names if not name.startswith("Unnamed: ")]
-        return named == [
-            folded(name) for name in _column_names(cells, "") if not name.startswith("Unnamed: ")
-        ]
-
-    def _refuse_swallowed_rows(self, table: pa.Table) -> None:
-        """A stray quote makes one cell of all the rows up to the next."""
-        whole_row = r"[\r\n]" + f"[^\r\n]*[{self.separator}]" * min(len(self.names) - 1, 3)
-        for name in self.names:
-            if pc.any(pc.match_substring_regex(table[name], whole_row)).as_py():
-                raise InputError(f"{self.source.name}: a quote in column {name!r} is not closed on its line.")
+Table = TextTable | ParquetTable
 
 
-def open_table(source: Source) -> TextTable | ParquetTable:
-    """The table in a source, whatever its name ends in."""
+def open_table(source: Source, like: Collection[str] = ()) -> Table:
+    """The table in a source, whatever its name ends in. Its columns take the spelling of those in `like`."""
     with source.open() as stream:
         is_parquet = stream.read(4) == b"PAR1"
-    return ParquetTable(source) if is_parquet else TextTable(source)
+    return (ParquetTable if is_parquet else TextTable)(source, like)

@@ -1,6 +1,8 @@
 import pytest
+from click.testing import CliRunner
 
 from ids_lib import settings
+from ids_lib.cli import commands
 from ids_lib.data.commands import get_data, inspect_file, show_data
 from ids_lib.errors import InputError
 
@@ -17,6 +19,12 @@ def test_inspect_shows_the_classes_before_it_asks_for_the_normal_one(table, save
     with pytest.raises(InputError, match="Which class"):
         inspect_file(save(table.replace("benign", "web")))
     assert "web" in capsys.readouterr().out
+
+
+def test_inspect_reads_a_sample_when_asked(table, save):
+    result = CliRunner().invoke(commands, ["inspect", str(save(table)), "--max-rows", "30"])
+    assert result.exit_code == 0
+    assert "30 rows, 4 features" in result.output and "sample of 30 of 60 rows" in result.output
 
 
 def test_data_tells_a_sample_from_a_missing_or_broken_dataset(simulate_aci_file, capsys, monkeypatch):

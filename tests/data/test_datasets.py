@@ -22,7 +22,7 @@ def test_the_declarations_load_without_pandas():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-@pytest.mark.parametrize("name", sorted(DATASETS.keys() - {"cic-ids2017-improved"}))
+@pytest.mark.parametrize("name", sorted(DATASETS.keys() - {"cic-ids2017-improved", "iotid20"}))
 def test_the_class_counts_add_up(name):
     assert sum(DATASETS[name].class_rows.values()) == DATASETS[name].full_rows
 
@@ -75,6 +75,18 @@ def test_n_baiot_is_labelled_by_file_name(names, save, tmp_path):
     save("Rar!", "Camera/mirai_attacks.rar")
     with pytest.raises(InputError, match="unpack it"):
         read_flows(tmp_path)
+
+
+def test_a_coarser_label_leaves_the_release_full():
+    categories = {
+        "Mirai": 415_677,
+        "Scan": 75_265,
+        "DoS": 59_391,
+        "Normal": 40_073,
+        "MITM ARP Spoofing": 35_377,
+    }
+    assert DATASETS["iotid20"].coverage(categories) == "full"
+    assert DATASETS["iotid20"].coverage(categories | {"Normal": 40_074, "Scan": 75_264}) == "sample"
 
 
 def bot_iot_rows():

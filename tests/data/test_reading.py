@@ -3,6 +3,7 @@ import gzip
 import hashlib
 import io
 import lzma
+import os
 import zipfile
 
 import numpy as np
@@ -46,7 +47,8 @@ def assert_holds(flows, table):
 @pytest.fixture(params=[None, 700], ids=["one block", "many blocks"])
 def blocks(request, monkeypatch):
     if request.param:
-        monkeypatch.setattr(tables, "BLOCK_BYTES", request.param)
+        monkeypatch.setattr(tables, "HEAD_BYTES", request.param)
+        monkeypatch.setattr(tables, "BLOCK_BYTES", request.param // 2)
 
 
 SAVED = {
@@ -65,6 +67,9 @@ SAVED = {
     "decimal_comma.csv": lambda table: as_csv(table, sep=";", decimal=","),
     "quoted.csv": lambda table: as_csv(table, quoting=csv.QUOTE_ALL),
     "spaces.csv": lambda table: as_csv(table).replace(",", " , "),
+    "spaced_quotes.csv": lambda table: as_csv(table, quoting=csv.QUOTE_NONNUMERIC).replace(",", ", "),
+    "doubled_line_ends.csv": lambda table: as_csv(table).replace("\n", "\r\r\n"),
+    "comment.csv": lambda table: with_line(table, 40, "# restarted, twice"),
     "thousands.csv": lambda table: as_csv(table.assign(bytes=table["bytes"].map("{:,}".format))),
     "title.csv": lambda table: "Flows, March\n\n" + as_csv(table),
     "padded_title.csv": lambda table: "Flows,,,,\n,,,,\n" + as_csv(table),
@@ -101,13 +106,18 @@ REFUSED = {
     "quote in column 'id'": lambda table: as_csv(table.assign(id="a")).replace(",a\n", ',"a\n', 1),
     "'duration': '1,5'": lambda table: with_cell(table, "duration", "1,5"),
     "'bytes': '12 kB'": lambda table: table.assign(bytes="12 kB"),
-    "'bytes' mixes 50 numbers": lambda table: with_cell(table, "bytes", "many", rows=range(10)),
+    "'bytes' mixes 50 numbers": lambda table: with_cell(table, "bytes", "many", rows=range(50, 60)),
+    "'bytes' mixes": lambda table: with_cell(table, "bytes", "many", rows=range(20)),
     "'1,234' could be a decimal": lambda table: as_csv(table.assign(duration="1,234"), sep=";"),
     "20 rows have nothing in the column 'label'": lambda table: table.replace("benign", ""),
     "could be 'label', 'Attack'": lambda table: table.assign(Attack=1),
     "Which column": lambda table: table.rename(columns={"label": "verdict"}),
     "no column that can be a feature": lambda table: table[["label"]].assign(id=1),
     "Save it as CSV": lambda table: zipped(sheet="<xml/>"),
+    "no CSV, TSV or Parquet": lambda table: table.to_json(orient="records", lines=True),
+    "line 41: 4 cells": lambda table: with_line(table, 40, "1,tcp,2.5,3"),
+    "line 41: 7 cells": lambda table: with_line(table.assign(id=1), 40, "1,tcp,2.5,3,scan,1,1"),
+    "'1.5' is not written": lambda table: as_csv(table, sep=";", decimal=",") + "1;tcp;1.5;3;scan\n",
     "cut off or damaged": lambda table: table.to_parquet()[:-40],
     "limit is 2,000": lambda table: ",".join(f"c{number}" for number in range(2001)) + "\n",
 }
@@ -138,6 +148,37 @@ def test_one_stray_cell_is_missing_and_counted(table, save, blocks):
     flows = read_flows(save(with_cell(table, "bytes", "oops")))
     assert_holds(flows, table.assign(bytes=table["bytes"].mask(table.index == 7)))
     assert flows.notes == ("Read as missing in 'bytes', being no number: 1 ('oops').",)
+
+
+@pytest.mark.parametrize(("cell", "value"), [("2.5", 2.5), ("1e3", 1000), ("9" * 25, 1e25), ("NA", np.nan)])
+def test_whole_numbers_may_be_followed_by_others(cell, value, table, save, blocks):
+    flows = read_flows(save(with_cell(table, "bytes", cell, rows=[40])))
+    assert_holds(flows, table.assign(bytes=table["bytes"].astype(float).mask(table.index == 40, value)))
+
+
+@pytest.mark.parametrize("scale", [1_000, 100_000])
+def test_points_between_thousands_make_no_date_or_address(scale, table, save):
+    table["bytes"] *= scale
+    grouped = table["bytes"].map("{:,}".format).str.replace(",", ".")
+    assert_holds(read_flows(save(as_csv(table.assign(bytes=grouped), sep=";", decimal=","))), table)
+
+
+def test_a_class_number_is_the_same_with_a_decimal_point(table, save):
+    flows = read_flows(save(table.assign(label=["0", "1"] * 20 + ["0.0", "1.0"] * 10)))
+    assert (list(flows.labels), flows.normal) == (["0", "1"] * 30, ("0",))
+
+
+def test_a_name_that_looks_like_a_pattern_is_one_column(table, save):
+    flows = read_flows(save(table.rename(columns={"proto": "^p$", "bytes": "*"})))
+    assert list(flows.features) == ["src_port", "^p$.1", "duration", "*.1"]
+    assert list(flows.features["*.1"]) == list(table["bytes"])
+
+
+def test_a_checksum_is_never_that_of_a_later_file(table, save):
+    flows = read_flows(path := save(table))
+    os.utime(save(table[:30]), (0, 0))
+    with pytest.raises(InputError, match="changed since"):
+        flows.checksums[path.name]
 
 
 def test_every_row_left_out_is_counted(table, save, blocks):
@@ -244,6 +285,7 @@ def test_two_versions_or_layouts_in_a_folder_are_refused(table, save):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_sampling_while_reading_equals_sampling_afterwards(seed, table, save, monkeypatch):
+    monkeypatch.setattr(tables, "HEAD_BYTES", 4000)
     monkeypatch.setattr(tables, "BLOCK_BYTES", 4000)
     long = table.sample(2000, replace=True, random_state=seed)
     long["label"] = ["benign"] * 300 + ["flood"] * 1697 + ["rare"] * 3
