@@ -2,7 +2,7 @@
 
 A simulated file of ACI-IoT-2023's size and columns, read by `read_flows` and by `pandas.read_csv`, both
 free to use every core. Each read has a process, and so a peak memory, of its own.
-The floor is our parser alone: polars, told the types, with no checks and no pandas frame at the end.
+The floor is our parser alone: polars, with types from the first rows, no checks and no pandas frame.
 """
 
 import json
@@ -14,13 +14,15 @@ from pathlib import Path
 from benchmarks.timing import row
 
 FULL_ROWS = 1_231_411
-FLOOR = "polars.scan_csv(path, schema=types, quote_char=None).drop('Flow ID', 'Timestamp').collect()"
+FLOOR = """
+types = polars.read_csv(b"".join(open(path, "rb").readlines(1 << 18))).schema
+polars.scan_csv(path, schema=types, quote_char=None).drop("Flow ID", "Timestamp").collect()
+"""
 TIMED = """
 import json, resource, sys, time
 import pandas, polars
 from ids_lib.data.reading import read_flows
 path = sys.argv[1]
-types = polars.read_csv(open(path, "rb").read(1 << 20).rpartition(b"\\n")[0]).schema
 wall, cpu = time.perf_counter(), time.process_time()
 {call}
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
