@@ -148,7 +148,6 @@ def papers_against_ours(edition: Edition, up: str) -> str:
     figure = Figure(figsize=(8, 4.6), layout="constrained")
     whole, corner = figure.subplots(1, 2)
     colours = dict(zip(TO_PER_CENT, ["#de8f05", "#0173b2", "#029e73"], strict=True))
-    untested = []
     for (part, tested), group in groups.items():
         theirs, ours = (
             [float(claim[side]) * TO_PER_CENT[part] for claim in group] for side in ("paper", "ours")
@@ -159,9 +158,6 @@ def papers_against_ours(edition: Edition, up: str) -> str:
         }
         whole.scatter(theirs, ours, s=26, label=_part(part) + ("" if tested else " (not tested)"), **style)
         corner.scatter(theirs, ours, s=26, **style)
-        if not tested:
-            runs = sorted({f"{claim['dataset']}, {claim['profile']} profile" for claim in group})
-            untested.append(f"{_part(part)} ({'; '.join(runs)})")
     for axes, low, high, title in ((whole, 0, 103, "All"), (corner, 95, 100.15, "Both above 95%")):
         axes.axline((0, 0), slope=1, color="0.6", linewidth=0.8, zorder=0)
         axes.set(xlim=(low, high), ylim=(low, high), title=title)
@@ -170,17 +166,27 @@ def papers_against_ours(edition: Edition, up: str) -> str:
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     figure.savefig(image := io.BytesIO(), format="png", dpi=150)
     caption = "Each point is one accuracy that a paper prints; on the diagonal, ours equals it."
-    if untested:
-        caption += (
-            " Hollow points come from other data or settings than the paper's, or a reconstructed method,"
-            f" and do not test its number: {', '.join(untested)}."
-        )
+    if untested := [_why_untested(part, group) for (part, tested), group in groups.items() if not tested]:
+        caption += f" Hollow points do not test the paper's number. {' '.join(untested)}"
     encoded = base64.b64encode(image.getvalue()).decode()
     return (
         f'<figure class="ids-figure"><img src="data:image/png;base64,{encoded}" '
         f'alt="Scatter plot of our accuracies against those of the papers">'
         f"<figcaption>{text(caption)}</figcaption></figure>"
     )
+
+
+def _why_untested(part: str, group: list[Claim]) -> str:
+    runs = " ".join(f"{claim['dataset']} {claim['profile']}" for claim in group)
+    marks = {
+        "simulated": "simulated flows",
+        "stand-in": "a stand-in dataset",
+        "sample": "samples",
+        "quick": "the quick profile",
+    }
+    reasons = [reason for mark, reason in marks.items() if mark in runs]
+    reasons += ["a reconstructed method"] * paper_of(part).reconstructed
+    return f"{_part(part).partition(':')[0]} used {', '.join(reasons) or 'changed settings'}."
 
 
 def exhibit_index(edition: Edition, up: str) -> str:

@@ -14,8 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from PIL import Image
 
+from ids_lib.claims import VERDICTS
+
 NO_MATHS = "tex2jax_ignore mathjax_ignore"
-VERDICTS = {"reproduced", "differs", "inconclusive", "supported", "not supported", "not tested"}
 
 
 def say(text: str) -> None:

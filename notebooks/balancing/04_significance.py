@@ -116,21 +116,16 @@ show_figure(
 # The unit is the dataset. Seeds reuse the same flows, so counting each as a new observation would overstate the
 # evidence.
 
+
 # %%
-# Equal scores have no spread. The table then shows a dash, so we need no warning.
-warnings.simplefilter("ignore", RuntimeWarning)
-
-
 def paired(scores, rival):
     lead = scores["CSMCR"] - scores[rival]
-    test = stats.ttest_rel(scores["CSMCR"], scores[rival])
-    low, high = test.confidence_interval()
-    effect = {
-        "Mean lead": lead.mean(),
-        "95% from": low,
-        "95% to": high,
-        "d": lead.mean() / lead.std(),
-    }
+    # Equal scores have no spread. The table then shows a dash, so we need no warning.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        test = stats.ttest_rel(scores["CSMCR"], scores[rival])
+        low, high = test.confidence_interval()
+        d = lead.mean() / lead.std()
+    effect = {"Mean lead": lead.mean(), "95% from": low, "95% to": high, "d": d}
     return effect | {"t": test.statistic, "p": test.pvalue}
 
 
@@ -181,11 +176,13 @@ say(
 # %%
 def three_way(scores):
     groups = [scores[name] for name in names]
-    anova, tukey = stats.f_oneway(*groups), stats.tukey_hsd(*groups).pvalue
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        anova, tukey = stats.f_oneway(*groups), stats.tukey_hsd(*groups).pvalue
+        eta_squared = scores.mean().var(ddof=0) / scores.to_numpy().var()
     return {
         "F": anova.statistic,
         "p": anova.pvalue,
-        "Eta squared": scores.mean().var(ddof=0) / scores.to_numpy().var(),
+        "Eta squared": eta_squared,
         "Tukey's p, SMOTE": tukey[0, 1],
         "Tukey's p, Random": tukey[0, 2],
     }
