@@ -48,8 +48,8 @@ def test_the_figure_is_in_per_cent_and_names_other_data(monkeypatch):
     edition = summaries.Edition({}, [dict(zip(columns, claim, strict=True)) for claim in claims], {})
     html = summaries.papers_against_ours(edition, "")
     assert points == {(99, 98), (50, 25)}
-    assert "a sample" in html
-    assert "the full set" not in html
+    assert "Study 3 used samples, a reconstructed method." in html
+    assert "Study 2 used" not in html
 
 
 def test_a_sampled_stand_in_is_named_as_both(monkeypatch):
