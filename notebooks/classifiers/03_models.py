@@ -74,10 +74,11 @@ models = {
 
 # %% [markdown]
 # The paper gives the settings of the first four. Of the CNN's training it says only that it stops early, so
-# the rest comes from the authors' repository. The network learns from batches of 512 rows, at a learning rate
-# of 0.001. After each *epoch*, or pass over the training rows, it measures its *loss* on the validation rows:
-# a penalty that grows as it gives the right class less probability. It halves its learning rate after two
-# epochs without a better loss, and stops after four. We keep the weights of the best epoch.
+# the rest comes from the authors' repository. We found no code for the CNN there to check it against. The
+# network learns from batches of 512 rows, at a learning rate of 0.001. After each *epoch*, or pass over the
+# training rows, it measures its *loss* on the validation rows: a penalty that grows as it gives the right
+# class less probability. It halves its learning rate after two epochs without a better loss, and stops after
+# four. We keep the weights of the best epoch.
 #
 # ## Inside the CNN
 #
