@@ -9,7 +9,7 @@ from ids_lib.page.box import hardware
 
 PAGE = Path(__file__).parents[1] / "book" / "manual" / "speed.md"
 NAMES = [
-    *("epochs", "tabnet_accuracy", "selection", "workers"),
+    *("epochs", "tabnet_accuracy", "tabnet_steadiness", "selection", "workers"),
     *("whole_book", "three_studies", "aci_scale", "reading", "csmcr"),
 ]
 

@@ -40,7 +40,6 @@ def _run(sampler: str, rows: int) -> dict[str, float]:
 
 
 def measure(rows: int = FULL_ROWS) -> list[dict]:
-    """One row a comparison. `ratio` is ours over theirs."""
     ours, tenth = (_run("CSMCR(random_state=0)", size) for size in (rows, rows // 10))
     theirs = _run("NearMiss()", rows)
     work = f"Reduce {rows:,} simulated rows of 16 features to {MINORITY_ROWS}"

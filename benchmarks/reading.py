@@ -35,7 +35,6 @@ def _run(call: str, path: Path) -> dict[str, float]:
 
 
 def measure(rows: int = FULL_ROWS) -> list[dict]:
-    """One row a comparison. `ratio` is ours over theirs."""
     with tempfile.TemporaryDirectory() as folder:
         whole, half = Path(folder, "whole.csv"), Path(folder, "half.csv")
         for path, size in ((whole, rows), (half, rows // 2)):

@@ -60,8 +60,8 @@ def standardised_rows(seed: int = 0) -> tuple[np.ndarray, ...]:
 
 
 def row(work: str, peer: str, ours: float, theirs: float, unit: str, target: str, met: bool | None) -> dict:
-    """One comparison. `ratio` is ours over theirs."""
-    figures = {"ours": ours, "theirs": theirs, "unit": unit, "ratio": ours / theirs}
+    """One comparison."""
+    figures = {"ours": ours, "theirs": theirs, "unit": unit}
     return {"work": work, "peer": peer, **figures, "target": target, "met": met}
 
 

@@ -182,7 +182,8 @@ show_table(
 #   no better than leaving the data alone.
 # - **1:1 is not clearly best.** On untouched test rows, keeping more of the majority mostly gives a higher F1.
 # - **Balancing before the split flatters.** On our N-BaIoT sample, the network that is nearly perfect on the rows that
-#   CSMCR kept calls about a quarter of the untouched attacks normal.
+#   CSMCR kept calls about a quarter of the untouched attacks normal. Nearly all of those errors are copies of
+#   [one flow](03_samplers), so this shows what can go wrong and not how often it will.
 #
 # Our hybrid is [weaker than study 2's ANN](01_method) on these datasets, most of all on the small samples, where
 # its 20 epochs make few updates. Under-sampling leaves it fewer still, so the authors' own network may treat CSMCR

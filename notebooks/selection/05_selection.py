@@ -181,7 +181,8 @@ say(
 # %% [markdown]
 # A wide gap between the two cannot be overfitting, since the rows are the same. It points to the switch from one
 # normalisation to the other. The running averages depend on the last few batches, so read any single TabNet
-# score with care.
+# score with care. On RT-IoT2022 the package that the authors used
+# [jumps from epoch to epoch too](../manual/speed.md#tabnet-from-epoch-to-epoch), so the cause is not our version of it.
 #
 # ## The paper's statements
 #

@@ -280,12 +280,13 @@ show_table(
 # you are reading.
 #
 # **The headline holds.** The ANN with Pearson's selection and PCA comes within half a point of the paper's accuracy,
-# and so do most ANNs and DNNs of [Table 7](06_pca). Even the paper's dips with CFS and with information gain recur.
+# and so does every ANN and DNN of [Table 7](06_pca). Even the paper's dips with CFS and with information gain recur.
 #
-# **Its explanation does not.** With all 83 features, merely standardised, the ANN and the DNN are about as accurate
+# **Its explanation does not.** With all 83 features, merely standardised, the ANN and the DNN are at least as accurate
 # as with the best selector, with PCA or without. The leap from Table 5 to Table 7 is real, but scaling is enough to
-# make it. The paper's DNN with selection [matches our standardised runs](05_selection) and its ANN falls well short
-# of them, so the two may have had different inputs. A [plain tree](04_alone) is as accurate as any network.
+# make it. What the fewer features buy is a shorter fit. The paper's DNN with selection
+# [matches our standardised runs](05_selection) and its ANN falls well short of them, so the two may have had different
+# inputs. A [plain tree](04_alone) is more accurate than any of the networks.
 #
 # **TabNet's numbers are hard to repeat.** Its scores are [unsteady](05_selection) on these features, and the paper
 # gives one value for each model, so we would not hold any one difference against it.
