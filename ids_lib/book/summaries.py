@@ -20,7 +20,7 @@ from ids_lib.book.markup import Html, code, link, note, table, text, verdict
 from ids_lib.book.project import PARTS, Project
 from ids_lib.claims import VERDICTS
 from ids_lib.papers import paper_of
-from ids_lib.wording import duration
+from ids_lib.wording import duration, listing
 
 NOTHING_YET = "<p>No page with such results has been run yet.</p>"
 TO_PER_CENT = {"classifiers": 1, "selection": 1, "balancing": 100}  # study 3 prints fractions
@@ -186,7 +186,7 @@ def _why_untested(part: str, group: list[Claim]) -> str:
     }
     reasons = [reason for mark, reason in marks.items() if mark in runs]
     reasons += ["a reconstructed method"] * paper_of(part).reconstructed
-    return f"{_part(part).partition(':')[0]} used {', '.join(reasons) or 'changed settings'}."
+    return f"{_part(part).partition(':')[0]} used {listing(reasons, 'changed settings')}."
 
 
 def exhibit_index(edition: Edition, up: str) -> str:

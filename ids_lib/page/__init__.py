@@ -3,7 +3,8 @@
 from ids_lib.page.figures import colours, draw_confusion, draw_diagram
 from ids_lib.page.run import Run
 from ids_lib.page.scores import BESIDE_THE_PAPER, by_model, in_percent, over_seeds
-from ids_lib.page.show import listing, say, show_figure, show_table
+from ids_lib.page.show import say, show_figure, show_table
+from ids_lib.wording import listing
 
 __all__ = [
     "BESIDE_THE_PAPER",

@@ -15,6 +15,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from PIL import Image
 
 from ids_lib.claims import VERDICTS
+from ids_lib.wording import listing
 
 NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
@@ -22,12 +23,6 @@ NO_MATHS = "tex2jax_ignore mathjax_ignore"
 def say(text: str) -> None:
     """Show a sentence that was worded from a result. It is plain text: no markup applies."""
     _show(f'<p class="ids-say {NO_MATHS}">{escape(text)}</p>', text, {})
-
-
-def listing(names: Any, none: str = "none") -> str:
-    """Names in a sentence: "a, b and c"."""
-    *first, last = [str(name) for name in names] or [none]
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def show_table(

@@ -48,7 +48,7 @@ def test_the_figure_is_in_per_cent_and_names_other_data(monkeypatch):
     edition = summaries.Edition({}, [dict(zip(columns, claim, strict=True)) for claim in claims], {})
     html = summaries.papers_against_ours(edition, "")
     assert points == {(99, 98), (50, 25)}
-    assert "Study 3 used samples, a reconstructed method." in html
+    assert "Study 3 used samples and a reconstructed method." in html
     assert "Study 2 used" not in html
 
 
