@@ -283,7 +283,8 @@ show_table(
 #
 # A difference counts if it exceeds [half a point](../manual/verdicts) with every seed. Mean recall gives a
 # class of ten test rows as much weight as any other, so where such classes exist the answer can change with
-# the seed.
+# the seed. In the published run, three quarters of the fall on RT-IoT2022 comes from one class, NMAP_FIN_SCAN,
+# which is left with a single test row.
 
 # %% tags=["hide-input"]
 seen_shares = np.array([1 - split.unseen.mean() for split in splits[main]])
