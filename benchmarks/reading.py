@@ -2,7 +2,7 @@
 
 A simulated file of ACI-IoT-2023's size and columns, read by `read_flows` and by `pandas.read_csv`, both
 free to use every core. Each read has a process, and so a peak memory, of its own.
-The floor is our parser alone: polars, with types from the first rows, no checks and no pandas frame.
+The bare parser is polars alone, with types from the first rows, no checks and no pandas frame.
 """
 
 import json
@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.timing import row
 
 FULL_ROWS = 1_231_411
-FLOOR = """
+BARE_PARSER = """
 types = polars.read_csv(b"".join(open(path, "rb").readlines(1 << 18))).schema
 polars.scan_csv(path, schema=types, quote_char=None).drop("Flow ID", "Timestamp").collect()
 """
@@ -43,7 +43,7 @@ def measure(rows: int = FULL_ROWS) -> list[dict]:
             )
         work = f"Read {rows:,} simulated flows ({whole.stat().st_size / 1e6:.0f} MB)"
         ours, theirs = _run("read_flows(path)", whole), _run("pandas.read_csv(path)", whole)
-        floor = _run(FLOOR, whole)
+        bare = _run(BARE_PARSER, whole)
         large, small = (_run("read_flows(path, max_rows=50_000)", path)["peak"] for path in (whole, half))
     peer = "pandas.read_csv"
     timings = [
@@ -61,7 +61,7 @@ def measure(rows: int = FULL_ROWS) -> list[dict]:
     sampling = "Sample 50,000 of those flows, peak memory"
     return [
         *timings,
-        row(f"{work}, bare parser's wall time", peer, floor["wall"], theirs["wall"], "s", "the floor", None),
+        row(f"{work}, bare parser's wall time", peer, bare["wall"], theirs["wall"], "s", "none", None),
         row(f"{work}, peak memory", peer, ours["peak"], theirs["peak"], "GB", "under 3 GB", ours["peak"] < 3),
         row(sampling, "a file half as long", large, small, "GB", "ratio under 1.15", large < 1.15 * small),
     ]

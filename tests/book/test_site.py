@@ -13,7 +13,10 @@ from ids_lib.book.project import Project
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-PHONE = {"width": 375, "height": 740}
+PHONE, LAPTOP = {"width": 375, "height": 740}, {"width": 1280, "height": 800}
+TABLES_THAT_SCROLL = """() => [...document.querySelectorAll('article table')]
+    .filter(table => table.parentElement.scrollWidth > table.parentElement.clientWidth + 1)
+    .map(table => table.innerText.slice(0, 80))"""
 # Boxes that stick out of the page although no ancestor scrolls them.
 CUT_OFF = """() => [...document.querySelectorAll('article :is(table, img, math, pre, p)')].filter(box => {
     for (let up = box.parentElement; up.tagName != 'ARTICLE'; up = up.parentElement)
@@ -73,6 +76,11 @@ def check_site(tab, site, word):
 def test_the_published_edition(tab, tmp_path):
     render.render(Project.installed(), {}, tmp_path)
     check_site(tab, tmp_path / "html", "scoreboard")
+
+    tab.set_viewport_size(LAPTOP)
+    for path in tmp_path.glob("html/book/**/*.html"):
+        tab.goto(path.as_uri())
+        assert tab.evaluate(TABLES_THAT_SCROLL) == [], path.name
 
 
 def test_maths_sorting_and_filtering(tab, published_once):
