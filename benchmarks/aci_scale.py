@@ -5,12 +5,11 @@ epoch. The flows are simulated, with ACI-IoT-2023's 85 columns and 1,231,411 row
 and empty cells and clock values in the `Idle` columns. So their scores mean nothing.
 """
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.timing import PROGRAM, watch, within
+from benchmarks.timing import PROGRAM, children_cpu_seconds, watch, within
 from benchmarks.whole_book import fresh_book
 
 
@@ -20,8 +19,7 @@ def measure() -> list[dict]:
         simulator = Path(__file__).with_name("simulated_aci.py")
         subprocess.run([sys.executable, simulator, data / "aci-iot-2023" / "ACI-IoT-2023.csv"], check=True)
         command = [PROGRAM, "build", "--only", "classifiers", "--profile", "paper", "--data", data]
-        before = os.times()
+        before = children_cpu_seconds()
         _, memory = watch([*command, "--offline", "--jobs", "1", "-p", "cnn_epochs", "1"], **options)
-        after = os.times()
-    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+        seconds = children_cpu_seconds() - before
     return [within(f"Peak memory, in a run of {seconds / 60:.0f} CPU minutes", memory, 8, "GB")]

@@ -5,12 +5,11 @@ scratch on a table in memory. Weka's are its four, each a run of its command lin
 reads the file.
 """
 
-import os
 import tempfile
 from pathlib import Path
 
 from benchmarks import weka
-from benchmarks.timing import cpu_seconds, faster
+from benchmarks.timing import children_cpu_seconds, cpu_seconds, faster
 from ids_lib import load_flows
 from ids_lib.studies.selection import five_selectors
 
@@ -21,8 +20,7 @@ def measure() -> list[dict]:
     ours = sum(cpu_seconds(selector.fit, *data) for selector in five_selectors(32, 51, 45, 60).values())
     with tempfile.TemporaryDirectory() as folder:
         weka.write_arff(*data, Path(folder, "flows.arff"))
-        before = os.times()
+        before = children_cpu_seconds()
         weka.select(Path(folder, "flows.arff"))
-        after = os.times()
-    theirs = after.children_user + after.children_system - before.children_user - before.children_system
+        theirs = children_cpu_seconds() - before
     return [faster("Five selectors", "Weka's four", ours, theirs, 10)]

@@ -8,17 +8,15 @@ shows whether a version can collapse, not which of the two does so more often.
 import numpy as np
 
 from benchmarks.epochs import pytorch_tabnet
-from benchmarks.timing import in_own_process, row
-from ids_lib import FlowEncoder, TabNetClassifier, load_flows, split_flows
+from benchmarks.timing import in_own_process, row, study_2_rows
+from ids_lib import TabNetClassifier
 
 EPOCHS, LEFT_OUT = 100, 20
 
 
 def raw_rows() -> tuple[np.ndarray, ...]:
-    split = split_flows(load_flows("rt-iot2022"), 0)
-    codes, test = split.labels.factorize(sort=True)[0], split.test[::6]
-    X = np.asarray(FlowEncoder().fit(split.X_train).transform(split.features), np.float32)
-    return X[split.train], codes[split.train], X[test], codes[test]
+    X, y, X_test, y_test = study_2_rows(0)
+    return X, y, X_test[::6].copy(), y_test[::6].copy()
 
 
 def our_accuracies() -> list[float]:

@@ -1,5 +1,6 @@
 """What the benchmarks share: a clock, a clean process and the rows of the table."""
 
+import os
 import subprocess
 import sys
 import time
@@ -29,6 +30,12 @@ def cpu_seconds(function: Callable, *arguments: Any, **options: Any) -> float:
         return time.process_time() - started
 
 
+def children_cpu_seconds() -> float:
+    """The CPU time of all the child processes that have ended so far."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def in_own_process(function: Callable, *arguments: Any) -> Any:
     """The call's result from a new process, so that PyTorch and TensorFlow never meet."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
@@ -50,13 +57,17 @@ def watch(command: list, **options: Any) -> tuple[float, float]:
     return time.perf_counter() - started, peak / 1e9
 
 
-def standardised_rows(seed: int = 0) -> tuple[np.ndarray, ...]:
-    """Study 2's split of RT-IoT2022 as numbers: training features and classes, then test."""
+def study_2_rows(seed: int, *steps: Any) -> tuple[np.ndarray, ...]:
+    """Study 2's split of RT-IoT2022, encoded and put through `steps`: training X and y, then test."""
     split = split_flows(load_flows("rt-iot2022"), seed)
     codes = split.labels.factorize(sort=True)[0]
-    prepare = make_pipeline(FlowEncoder(), StandardScaler()).fit(split.X_train)
-    X = prepare.transform(split.features).astype(np.float32)
+    prepare = make_pipeline(FlowEncoder(), *steps).fit(split.X_train)
+    X = np.asarray(prepare.transform(split.features), np.float32)
     return X[split.train], codes[split.train], X[split.test], codes[split.test]
+
+
+def standardised_rows(seed: int = 0) -> tuple[np.ndarray, ...]:
+    return study_2_rows(seed, StandardScaler())
 
 
 def row(work: str, peer: str, ours: float, theirs: float, unit: str, target: str, met: bool | None) -> dict:
