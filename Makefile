@@ -7,7 +7,7 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
 BIN = .venv/bin
 INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt
 
-.PHONY: book read test test-book test-awkward bench pins
+.PHONY: book read test test-book test-awkward test-students bench pins
 
 book: .venv/book-installed
 	$(BIN)/ids-book build $(ARGS)
@@ -30,6 +30,10 @@ test-book: .venv/book-installed
 # Every page on flows of awkward shapes, and a page of each study on each of the field's layouts. Too long for CI.
 test-awkward: .venv/dev-installed
 	$(BIN)/pytest tests/pages/awkward_pages.py $(ARGS)
+
+# Every student notebook, with each of its checks. Too long for CI.
+test-students: .venv/dev-installed
+	$(BIN)/pytest tests/pages/student_pages.py $(ARGS)
 
 # Needs RT-IoT2022 and Debian's weka package. PyTorch is installed as a peer, for this target alone.
 bench: .venv/dev-installed

@@ -34,6 +34,7 @@ _MODULE_OF = {
     "TwoStageClassifier": "models.two_stage",
     "fit_all": "experiments.fitting",
     "export_onnx": "models.onnx_export",
+    "check_answer": "build.answers",
 }
 __all__ = list(_MODULE_OF)
 

@@ -13,7 +13,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from pybtex.database import parse_file
 
-from ids_lib.build import myst, notebooks
+from ids_lib.build import answers, myst, notebooks
 from ids_lib.wording import listing
 
 PUBLISHED = "†"
@@ -21,7 +21,8 @@ NOTICE = (
     f"*Numbers marked {PUBLISHED} are the published run's, and the text describes that run. "
     "Text and tables in Markdown do not change when you run this notebook: its outputs are yours.*"
 )
-_ANSWER, _END = "<!-- answer -->", "<!-- end of answer -->"
+_ANSWER, _END = "<!-- answer {} -->", "<!-- end of answer -->"
+_CHECK = 'from ids_lib import check_answer\n\n# {asks}\nanswer = ...\ncheck_answer("{label}", answer)'
 
 
 def without_outputs(notebook: NotebookNode) -> NotebookNode:
@@ -40,17 +41,18 @@ def _markdown(notebook: NotebookNode) -> list[NotebookNode]:
 
 
 def for_students(notebook: NotebookNode) -> NotebookNode:
-    """The notebook with a cell to fill in for each exercise, in the place of its solution if it has one."""
+    """The notebook with a cell to fill in for each exercise, in the place of its solution, and its check."""
     student = without_outputs(notebook)
     blocks = [block for cell in _markdown(student) for block in myst.blocks(cell.source)]
     solved = {block.argument for block in blocks if block.name in ("solution", "solution-start")}
+    checks = answers.checks(student)
 
     def marked(block: myst.Block) -> str:
+        start = _ANSWER.format(block.argument)
         if block.name == "exercise" and solved.isdisjoint(re.findall(r":label: *(\S+)", block.body)):
-            return f"{block}\n{_ANSWER}{_END}"
-        return {"solution": _ANSWER + _END, "solution-start": _ANSWER, "solution-end": _END}.get(
-            block.name, str(block)
-        )
+            return f"{block}\n{_ANSWER.format('')}{_END}"
+        markers = {"solution": start + _END, "solution-start": start, "solution-end": _END}
+        return markers.get(block.name, str(block))
 
     cells, inside = [], False
     for cell in student.cells:
@@ -58,10 +60,14 @@ def for_students(notebook: NotebookNode) -> NotebookNode:
             cells += [] if inside else [cell]
             continue
         # A marker can share its cell with the exercise before it or the prose after it.
-        for piece in re.split(f"({_ANSWER}|{_END})", myst.rewrite(cell.source, block=marked)):
-            if piece in (_ANSWER, _END):
-                inside = piece == _ANSWER
-                cells += [new_code_cell("# Your answer")] * inside
+        for piece in re.split(f"({_ANSWER.format('.*?')}|{_END})", myst.rewrite(cell.source, block=marked)):
+            if start := re.fullmatch(_ANSWER.format("(.*)"), piece):
+                inside, label = True, start[1]
+                cells.append(new_code_cell("# Your answer"))
+                if label in checks:
+                    cells.append(new_code_cell(_CHECK.format(asks=checks[label].asks, label=label)))
+            elif piece == _END:
+                inside = False
             elif piece.strip() and not inside:
                 cells.append(new_markdown_cell(piece.strip()))
     student.cells = cells

@@ -56,7 +56,7 @@ class SitePage:
 
         def block(block: myst.Block) -> str:
             if block.name not in BLOCKS:
-                return str(block)
+                return "" if block.name == "check" else str(block)  # a check is for the student version
             try:
                 pieces = self._pieces(block)
             except InputError as error:

@@ -140,6 +140,11 @@ floor = pd.DataFrame({"Accuracy": p, "F1": 2 * p / (1 + p)})
 show_table(100 * floor, "Always raising the alarm, in per cent.")
 
 # %% [markdown]
+# ```{check} That detector's F1 on our data, from 0 to 1
+# :within: 0.002
+# floor.loc["Ours", "F1"]
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -162,5 +167,9 @@ lost = theirs.sort_values().cumsum() / theirs.sum()
 list(lost.index[lost <= 0.01])
 
 # %% [markdown]
+# ```{check} The number of classes
+# len(_)
+# ```
+#
 # ```{solution-end}
 # ```

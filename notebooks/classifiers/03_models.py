@@ -219,6 +219,10 @@ say(f"11 classes: {layers.sum() + 10 * 65:,}.")
 say(f"Flattened: {flattened:,}, with {dense / flattened:.0%} in dense layers.")
 
 # %% [markdown]
+# ```{check} The parameters of the binary CNN that passes on all 19 positions
+# int(flattened)
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -244,5 +248,10 @@ depths = run.measure(run.fit(trees, [small.but(test=small.validation)]))
 run.show(depths, ["accuracy", "macro_f1"], "Trees, with one seed.", model="Depth")
 
 # %% [markdown]
+# ```{check} The validation accuracy at depth 2, trained on thin(multiclass[0], 3000), from 0 to 1
+# :within: 0.02
+# depths["accuracy"].iloc[0]
+# ```
+#
 # ```{solution-end}
 # ```

@@ -211,5 +211,10 @@ false_alarms = 999 * rates["FPR", "as defined"]["Decision tree"]
 say(f"Real alarms: {true_alarms / (true_alarms + false_alarms):.0%}.")
 
 # %% [markdown]
+# ```{check} The share of real alarms, from 0 to 1
+# :within: 0.02
+# true_alarms / (true_alarms + false_alarms)
+# ```
+#
 # ```{solution-end}
 # ```

@@ -182,6 +182,10 @@ for name, given in ("As fitted", probability), ("Halved", probability / 2):
     say(f"{name}: AUC {auc:.6f}, Brier score {brier:.5f}.")
 
 # %% [markdown]
+# ```{check} The Brier score after halving, for the first seed
+# brier
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -205,5 +209,9 @@ graded = run.measure(run.fit(trees, [thin(binary[0], 5000)]), area, operating_po
 run.show(graded, ["auc", "distinct_scores"], "With one seed.", model="Rows in a leaf")
 
 # %% [markdown]
+# ```{check} How many distinct scores that tree gives, fitted with run.fit on thin(binary[0], 5000)
+# int(graded["distinct_scores"].iloc[-1])
+# ```
+#
 # ```{solution-end}
 # ```

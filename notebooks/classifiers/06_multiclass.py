@@ -232,6 +232,10 @@ both = run.measure(results, as_detector).assign(accuracy=detecting["accuracy"])
 run.show(both, ["detection", "accuracy"], "The multi-class model, then the binary one.")
 
 # %% [markdown]
+# ```{check} How many test flows the first seed's multi-class tree gets wrong as a detector
+# round((1 - as_detector(results["Decision tree"][0])["detection"]) * len(multiclass[0].test))
+# ```
+#
 # ```{solution-end}
 # ```
 #

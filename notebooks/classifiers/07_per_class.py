@@ -212,6 +212,10 @@ run.show(rare, ["train_rows", "recall"], "Each attack, made rare.", variant="Att
 next(rows for rows in range(1, 1000) if wilson_interval(rows, rows)[0] > 0.99)
 
 # %% [markdown]
+# ```{check} The fewest rows, by Wilson's interval
+# _
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -234,5 +238,10 @@ weighted = np.average(theirs["f1"], weights=theirs["test_rows"])
 say(f"Macro F1: {theirs['f1'].mean():.2f}%. Weighted F1: {weighted:.2f}%.")
 
 # %% [markdown]
+# ```{check} The macro F1, from 0 to 1
+# :within: 0.001
+# theirs["f1"].mean() / 100
+# ```
+#
 # ```{solution-end}
 # ```

@@ -208,6 +208,10 @@ removed = run.measure(run.fit(dict.fromkeys(choices, tree), choices))
 run.show(removed, ["accuracy", "macro_f1"], "A tree, with one seed.", model="Features")
 
 # %% [markdown]
+# ```{check} The names of the three features that you removed, for the first seed's tree
+# list(ranked[:3])
+# ```
+#
 # ```{solution-end}
 # ```
 #

@@ -315,6 +315,10 @@ wrong = sum(fits[0].predicted != fits[0].split.y_test for fits in naming.values(
 say(f"All: {(wrong == len(naming)).sum():,}. At least one: {(wrong > 0).sum():,}.")
 
 # %% [markdown]
+# ```{check} How many test flows at least one model gets wrong, for the first seed
+# int((wrong > 0).sum())
+# ```
+#
 # ```{solution-end}
 # ```
 #

@@ -302,6 +302,10 @@ table = pd.DataFrame(trade, ["False alarms", "Missed attacks"]).T.rename_axis("T
 show_table(table, f"Errors on the validation rows (seed {first.seed}).")
 
 # %% [markdown]
+# ```{check} The errors of both kinds on the first seed's validation rows, at a threshold of 0.9
+# int(sum(trade[0.9]))
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -327,5 +331,10 @@ growing = run.measure(run.fit(dict.fromkeys(tops, models["Decision tree"]), tops
 run.show(growing, ["accuracy", "macro_f1"], "A tree, with one seed.", model="Features")
 
 # %% [markdown]
+# ```{check} The validation accuracy with one feature, trained on thin(multiclass[0], 3000), from 0 to 1
+# :within: 0.02
+# growing["accuracy"].iloc[0]
+# ```
+#
 # ```{solution-end}
 # ```

@@ -228,5 +228,9 @@ raised = 100 * alarm.groupby(simulated.classes.rename("Class")).mean()
 show_table(raised.to_frame("Alarms (%)"), "Simulated flows on which the rule fires.")
 
 # %% [markdown]
+# ```{check} The attacks on which the rule fires for over half of the flows, as a list of names
+# list(raised.index[raised > 50])
+# ```
+#
 # ```{solution-end}
 # ```

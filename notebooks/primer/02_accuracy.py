@@ -213,6 +213,10 @@ growth = run.measure(run.fit(grown, splits[:1]))
 run.show(growth, ["accuracy", "macro_f1"], "A growing tree, with one seed.", model="Leaves")
 
 # %% [markdown]
+# ```{check} The macro F1 with 4 leaves on the first split, from 0 to 1
+# growth["macro_f1"].iloc[1]
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -236,5 +240,10 @@ allowed = 20 / 1_000_000
 next(n for n in range(10_000, 1_000_000, 10_000) if wilson_interval(0, n)[1] < allowed)
 
 # %% [markdown]
+# ```{check} The number of normal test flows, by Wilson's interval
+# :within: 0.06
+# _
+# ```
+#
 # ```{solution-end}
 # ```

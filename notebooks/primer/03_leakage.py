@@ -231,6 +231,10 @@ rows_train, rows_test, y_train, y_test = divide(numbered, y.sort_values(), seed=
 DecisionTreeClassifier().fit(rows_train, y_train).score(rows_test, y_test)
 
 # %% [markdown]
+# ```{check} The test accuracy, from 0 to 1
+# float(_)
+# ```
+#
 # ```{solution-end}
 # ```
 #

@@ -223,6 +223,10 @@ X[:, X.var(axis=0).argmax()] *= 1000
 int(PCA(variance_kept).fit(X).n_components_)
 
 # %% [markdown]
+# ```{check} The number of components
+# _
+# ```
+#
 # ```{solution-end}
 # ```
 #

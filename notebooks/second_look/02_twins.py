@@ -241,6 +241,10 @@ show_table(
 )
 
 # %% [markdown]
+# ```{check} How many copies it misses in the first dataset
+# int(repeats[flows.title][1] - repeats[flows.title][0])
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -278,5 +282,9 @@ run.show(
 )
 
 # %% [markdown]
+# ```{check} How many of the first split's training rows have no twin among its test rows
+# len(apart.train)
+# ```
+#
 # ```{solution-end}
 # ```

@@ -274,6 +274,11 @@ show_table(
 )
 
 # %% [markdown]
+# ```{check} The accuracy of the tree with the shortcut after the move, from 0 to 1
+# :within: 0.15
+# found["With ttl"]["After"] / 100
+# ```
+#
 # ```{solution-end}
 # ```
 #

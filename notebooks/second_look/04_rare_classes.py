@@ -247,6 +247,11 @@ next(
 )
 
 # %% [markdown]
+# ```{check} The number of test rows
+# :within: 0.1
+# _
+# ```
+#
 # ```{solution-end}
 # ```
 #

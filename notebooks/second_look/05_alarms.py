@@ -254,6 +254,10 @@ needed = min(attack_share / (1 - attack_share), 0.99)
 say(f"FPR: {needed:.3%}. Normal flows: {np.ceil(np.log(0.05) / np.log1p(-needed)):,.0f}.")
 
 # %% [markdown]
+# ```{check} The number of normal test flows
+# float(np.log(0.05) / np.log1p(-needed))
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -279,5 +283,10 @@ spent = (new > threshold_for(remembered, false_alarm_budget)).mean()
 say(f"FPR on the test rows: {spent:.2%}. Budget: {false_alarm_budget:.2%}.")
 
 # %% [markdown]
+# ```{check} The FPR on the first split's test rows, from 0 to 1
+# :within: 0.02
+# float(spent)
+# ```
+#
 # ```{solution-end}
 # ```

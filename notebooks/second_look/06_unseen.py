@@ -236,5 +236,9 @@ show_table(
 )
 
 # %% [markdown]
+# ```{check} On how many datasets the winner changes
+# int((winners["By accuracy"] != winners["By macro F1"]).sum())
+# ```
+#
 # ```{solution-end}
 # ```

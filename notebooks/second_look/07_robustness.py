@@ -262,5 +262,10 @@ say(
 )
 
 # %% [markdown]
+# ```{check} The tree's FPR after the changes, on the first split and with its seed, from 0 to 1
+# :within: 0.1
+# float((results["Decision tree"][0].predict(drifted) == "Attack").mean())
+# ```
+#
 # ```{solution-end}
 # ```

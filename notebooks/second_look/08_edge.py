@@ -245,6 +245,10 @@ say(
 )
 
 # %% [markdown]
+# ```{check} The number of test rows whose label changes, for the first seed
+# int((before[0] != after[0]).sum())
+# ```
+#
 # ```{solution-end}
 # ```
 #

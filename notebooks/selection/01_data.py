@@ -165,6 +165,10 @@ twinned = run.measure(other, lambda one: {"twinned": 1 - one.unseen.mean()})
 run.show(twinned, ["twinned"], "Three sizes of test set, with seed 0.", model="Test share")
 
 # %% [markdown]
+# ```{check} The share of test rows with a twin when half of the rows are tested, with seed 0, from 0 to 1
+# twinned["twinned"].iloc[-1]
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -189,5 +193,9 @@ distinct = pd.DataFrame({"Rows": groups.size(), "Different flows": groups.nuniqu
 show_table(distinct, "Rows and different flows in each class.")
 
 # %% [markdown]
+# ```{check} The number of different flows in the largest class
+# int(distinct.loc[distinct["Rows"].idxmax(), "Different flows"])
+# ```
+#
 # ```{solution-end}
 # ```

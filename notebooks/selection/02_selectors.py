@@ -227,6 +227,11 @@ gains = {"Gain (bits)": InfoGainSelector().fit(table, few.classes).scores_}
 show_table(pd.DataFrame(gains, table.columns), "A serial number's information gain.")
 
 # %% [markdown]
+# ```{check} The gain of the serial number as text, in bits, on flows.sample(2000)
+# :within: 0.02
+# float(gains["Gain (bits)"][1])
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -253,5 +258,9 @@ for name in "SU", "CFS":
     say(f"{name} keeps {support[[strongest, -1]].sum()} of the two.")
 
 # %% [markdown]
+# ```{check} How many of the two CFS keeps, on flows.sample(2000)
+# int(support[[strongest, -1]].sum())
+# ```
+#
 # ```{solution-end}
 # ```

@@ -229,6 +229,10 @@ ann = results["raw", "ANN"][0].model[-1]
 (ann.n_features_in_ + 1) * 100 + (100 + 1) * len(ann.classes_)
 
 # %% [markdown]
+# ```{check} The number of parameters
+# int(_)
+# ```
+#
 # ```{solution-end}
 # ```
 #

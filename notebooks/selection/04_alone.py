@@ -209,5 +209,10 @@ s = float((splits[0].y_test == "Normal").mean())
 {"precision": round(s**2, 4), "f1": round(2 * s**2 / (1 + s), 4)}
 
 # %% [markdown]
+# ```{check} The weighted F1 on the first split, from 0 to 1
+# :within: 0.02
+# 2 * s**2 / (1 + s)
+# ```
+#
 # ```{solution-end}
 # ```

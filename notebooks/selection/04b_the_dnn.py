@@ -171,5 +171,10 @@ first = min(flows.classes)
 say(f"Always answering {first} scores {(splits[0].y_test == first).mean():.1%}.")
 
 # %% [markdown]
+# ```{check} Its accuracy on the first split, from 0 to 1
+# :within: 0.02
+# (splits[0].y_test == first).mean()
+# ```
+#
 # ```{solution-end}
 # ```

@@ -180,6 +180,11 @@ sweep = run.measure(run.fit(trees, [split_flows(flows.sample(4000), 0)]))
 run.show(sweep, ["accuracy", "macro_f1"], "A tree on a sample, seed 0.", model="Features")
 
 # %% [markdown]
+# ```{check} The macro F1 with one feature, on split_flows(flows.sample(4000), 0), from 0 to 1
+# :within: 0.02
+# sweep["macro_f1"].iloc[0]
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -209,5 +214,9 @@ spreads = run.measure({method: results["ANN", method] for method in selectors}, 
 run.show(spreads, ["widest", "accuracy"], "The unscaled ANN.", model="Selector")
 
 # %% [markdown]
+# ```{check} The largest standard deviation among CFS's features, on the first split's training rows
+# float(widest(results["ANN", "CFS"][0])["widest"])
+# ```
+#
 # ```{solution-end}
 # ```

@@ -263,5 +263,9 @@ say(
 )
 
 # %% [markdown]
+# ```{check} The share that ten components of Pearson's features hold, on split_flows(flows.sample(4000), 0)
+# float(held[1])
+# ```
+#
 # ```{solution-end}
 # ```

@@ -250,6 +250,11 @@ say("From the paper's Table 8: FNR {fnr:.2%}, FPR {fpr:.2%}.".format(**alarms(th
 next(n for n in range(7, 2000, 7) if np.ptp(wilson_interval(4 * n // 7, n)) <= 0.10)
 
 # %% [markdown]
+# ```{check} The number of test rows
+# :within: 0.03
+# _
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -276,5 +281,9 @@ accuracy, macro_f1 = np.trace(blind) / printed["rows"].sum(), per_class(blind)["
 say(f"Accuracy {accuracy:.2%}, macro F1 {macro_f1:.1%}.")
 
 # %% [markdown]
+# ```{check} The macro F1, from 0 to 1
+# float(macro_f1)
+# ```
+#
 # ```{solution-end}
 # ```

@@ -1,0 +1,33 @@
+"""Each student notebook, run with every check. It takes too long for CI: `make test-students` runs it."""
+
+import io
+
+import pytest
+from nbformat.v4 import new_code_cell
+from rich.console import Console
+
+from ids_lib.build import answers, downloads, notebooks
+from ids_lib.build.execute import execute
+from ids_lib.build.launch import Task
+from ids_lib.build.project import Project
+
+SOURCES = {page: notebooks.read_source(path) for page, path in Project.installed().sources().items()}
+TRY = """
+from ids_lib.build.answers import Check, solve
+right = solve({check!r}, globals())
+print({label!r}, right)
+check_answer({label!r}, right)
+check_answer({label!r}, -1)
+"""
+
+
+@pytest.mark.parametrize("page", [page for page in SOURCES if answers.checks(SOURCES[page])])
+def test_each_check_takes_the_solution_and_refuses_another_answer(page):
+    student, checks = downloads.for_students(SOURCES[page]), answers.checks(SOURCES[page])
+    student.metadata = SOURCES[page].metadata
+    student.cells += [new_code_cell(TRY.format(label=label, check=check)) for label, check in checks.items()]
+    ran = execute({page: Task(page, student, {})}, Console(file=io.StringIO()))[page]
+    assert (notebooks.failure(ran), notebooks.records(ran, "lacks")) == ("", [])
+    for cell in ran.cells[-len(checks) :]:
+        print(said := "".join(output.text for output in cell.outputs))
+        assert said.splitlines()[-2] == "Right." and said.splitlines()[-1].startswith("Not yet")
