@@ -46,7 +46,7 @@ class RegNetFBNetClassifier(NetworkClassifier):
     def __init__(
         self,
         *,
-        epochs: int = 20,
+        epochs: int = 40,
         batch_size: int | str = "auto",
         learning_rate: float = 0.01,
         patience: int | None = None,

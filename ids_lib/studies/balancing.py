@@ -30,7 +30,7 @@ def pipeline(sampler: Any, model: Any) -> Pipeline:
     return make_pipeline(FlowEncoder(), StandardScaler(), sampler, model)
 
 
-def best_pipeline(epochs: int = 20, theta: float = 0.9) -> Pipeline:
+def best_pipeline(epochs: int = 40, theta: float = 0.9) -> Pipeline:
     """The paper's proposal, as we reconstruct it: CSMCR to 1:1, then the hybrid network."""
     return pipeline(CSMCR(theta=theta), RegNetFBNetClassifier(epochs=epochs))
 

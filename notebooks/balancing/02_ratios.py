@@ -21,7 +21,7 @@ test_dataset = ""  # a separate file of test flows
 split = "random"  # or "time", "host", "file" or a column's name
 test_size = 0.3  # the share of rows kept for testing
 theta = 0.9  # the similarity at which CSMCR's first walk passes a row over
-hybrid_epochs = 20  # passes of the hybrid network over the training rows
+hybrid_epochs = 40  # passes of the hybrid network over the training rows
 
 # %% tags=["imports"]
 import numpy as np
@@ -220,6 +220,11 @@ f1 = {f"1:{times}": 2 * 0.95 / (2 * 0.95 + 0.05 + 0.05 * times) for times in (1,
 show_table(pd.DataFrame([f1]), "F1 of one fixed model.", digits=3, index=False)
 
 # %% [markdown]
+# ```{check} Its F1 at 1:4, from 0 to 1
+# :within: 0.005
+# f1["1:4"]
+# ```
+#
 # ```{solution-end}
 # ```
 #

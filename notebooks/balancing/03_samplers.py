@@ -21,7 +21,7 @@ test_dataset = ""  # a separate file of test flows
 split = "random"  # or "time", "host", "file" or a column's name
 test_size = 0.3  # the share of rows kept for testing
 theta = 0.9  # the similarity at which CSMCR's first walk passes a row over
-hybrid_epochs = 20  # passes of the hybrid network over the training rows
+hybrid_epochs = 40  # passes of the hybrid network over the training rows
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -347,5 +347,9 @@ constant = run.measure(run.fit(always, [balance_before_split(samplers["Random"],
 run.show(constant, ["accuracy", "precision", "recall", "f1", "mcc"], "Always positive.")
 
 # %% [markdown]
+# ```{check} Its F1, from 0 to 1
+# constant["f1"].iloc[0]
+# ```
+#
 # ```{solution-end}
 # ```

@@ -20,7 +20,7 @@ test_dataset = ""  # a separate file of test flows
 split = "random"  # or "time", "host", "file" or a column's name
 test_size = 0.3  # the share of rows kept for testing
 theta = 0.9  # the similarity at which CSMCR's first walk passes a row over
-hybrid_epochs = 20  # passes of the hybrid network over the training rows
+hybrid_epochs = 40  # passes of the hybrid network over the training rows
 
 # %% tags=["imports"]
 import warnings
@@ -227,6 +227,10 @@ sweeps = {f"{wins} of {wins}": stats.binomtest(wins, wins).pvalue for wins in ra
 show_table(pd.DataFrame([sweeps]), "Two-sided p of the sign test.", digits=3, index=False)
 
 # %% [markdown]
+# ```{check} The number of datasets
+# next(wins for wins in range(3, 20) if stats.binomtest(wins, wins).pvalue < 0.05)
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -252,5 +256,10 @@ without = without.T[["lead", "t", "p"]].rename_axis("Without")
 show_table(without, "CSMCR against random under-sampling in Table 8.", digits=3)
 
 # %% [markdown]
+# ```{check} The mean lead in F1 without the dataset that gives most of it
+# :within: 0.05
+# float(without["lead"].min())
+# ```
+#
 # ```{solution-end}
 # ```

@@ -22,7 +22,7 @@ test_dataset = ""  # a separate file of test flows
 split = "random"  # or "time", "host", "file" or a column's name
 test_size = 0.3  # the share of rows kept for testing
 theta = 0.9  # the similarity at which CSMCR's first walk passes a row over
-hybrid_epochs = 20  # passes of the hybrid network over the training rows
+hybrid_epochs = 40  # passes of the hybrid network over the training rows
 band_rows = 20000  # the most majority rows to sort into bands
 
 # %% tags=["imports"]
@@ -214,6 +214,11 @@ target = run.paper.numbers["lowest-band-f1"].paper
 round(target / (2 * (1 - target)))
 
 # %% [markdown]
+# ```{check} The number of positive rows
+# :within: 0.01
+# _
+# ```
+#
 # ```{solution-end}
 # ```
 #

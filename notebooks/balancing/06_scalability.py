@@ -199,6 +199,10 @@ for count in costs["majority_rows"].max(), 3_668_045:
     say(f"{count:,.0f} rows: {8 * count**2 / 1e9:,.2f} GB.")
 
 # %% [markdown]
+# ```{check} The memory for Bot-IoT's attacks, in GB of a billion bytes
+# 8 * count**2 / 1e9
+# ```
+#
 # ```{solution-end}
 # ```
 #

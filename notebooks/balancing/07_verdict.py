@@ -48,7 +48,7 @@ test_dataset = ""  # a separate file of test flows
 split = "random"  # or "time", "host", "file" or a column's name
 test_size = 0.3  # the share of rows kept for testing
 theta = 0.9  # the similarity at which CSMCR's first walk passes a row over
-hybrid_epochs = 20  # passes of the hybrid network over the training rows
+hybrid_epochs = 40  # passes of the hybrid network over the training rows
 
 # %% tags=["imports"]
 import numpy as np
@@ -130,14 +130,15 @@ caption = "The hybrid's accuracy on resampled test rows, under three readings."
 run.show(readings, ["accuracy"], caption, across="arm", variant="Balancing")
 
 # %% [markdown]
-# Neither does. On RT-IoT2022 both hurt CSMCR more, and on Bot-IoT neither hurts much. Here is every gap of over 5
-# points in Tables 4 to 8 and 11, by group. N-BaIoT has none.
+# Neither does. On RT-IoT2022 one epoch hurts CSMCR more, and unscaled input ruins both, by amounts that swing with the
+# seed. On Bot-IoT neither hurts much. Here is every gap of over 5 points in Tables 4 to 8 and 11, by group. N-BaIoT has
+# none.
 #
 # - **RT-IoT2022, random under-sampling: unexplained.** The paper's accuracy is
 #   {paper}`table8.rt-iot2022.random.accuracy` and ours
 #   {ours}`samplers/accuracy/resampled/Hybrid/Random/rt-iot2022`, and the other measures follow. We have the full
 #   release, so the data is not the cause. Unscaled input brings ours down to
-#   {ours}`readings/accuracy/unscaled/Random/rt-iot2022|2`, but takes CSMCR to
+#   {ours}`readings/accuracy/unscaled/Random/rt-iot2022|2`, but also takes CSMCR to
 #   {ours}`readings/accuracy/unscaled/CSMCR/rt-iot2022|2`, far below the paper's
 #   {paper}`table8.rt-iot2022.csmcr.accuracy`. One epoch and XGBoost do not close the gap.
 # - **Bot-IoT, random under-sampling: unexplained.** Accuracy is {paper}`table8.bot-iot.random.accuracy` against our
@@ -150,14 +151,14 @@ run.show(readings, ["accuracy"], caption, across="arm", variant="Balancing")
 #   normal row, a network may well give one answer. We have five for each, and cannot test that.
 # - **Bot-IoT, SMOTE and CSMCR: unexplained.** We are higher: SMOTE's F1 is {paper}`table8.bot-iot.smote.f1` against
 #   our {ours}`samplers/f1/resampled/Hybrid/SMOTE/bot-iot`, and CSMCR's {paper}`table4.bot-iot.f1` against
-#   {ours}`ratios/f1/resampled/Hybrid/1:1/bot-iot` (likewise its recall, J, MCC and markedness, and its accuracy in
-#   Table 11). Among millions of attacks there are odder ones than among our 1,500, which would make the paper's
+#   {ours}`ratios/f1/resampled/Hybrid/1:1/bot-iot`. The other measures follow, in Table 11 too, and so does J at
+#   1:4. Among millions of attacks there are odder ones than among our 1,500, which would make the paper's
 #   task harder. XGBoost scores as our hybrid does; only the release could settle it.
-# - **IoTID20, six cells and no pattern: unexplained.** We are lower in CSMCR's accuracy in Table 4
-#   ({paper}`table4.iotid20.accuracy` against our {ours}`ratios/accuracy/resampled/Hybrid/1:1/iotid20`), and in
-#   Table 8 in its precision and in the recall of random under-sampling. We are higher in precision at 1:3
-#   ({paper}`table6.iotid20.precision` against {ours}`ratios/precision/resampled/Hybrid/1:3/iotid20`), and in
-#   precision and markedness without balancing. Our sample is under 1% of the release and holds Mirai's attacks
+# - **IoTID20, nine cells: unexplained.** We are lower in CSMCR's accuracy in Table 4
+#   ({paper}`table4.iotid20.accuracy` against our {ours}`ratios/accuracy/resampled/Hybrid/1:1/iotid20`), and in its
+#   precision in Table 8. We are higher in precision at 1:3 ({paper}`table6.iotid20.precision` against
+#   {ours}`ratios/precision/resampled/Hybrid/1:3/iotid20`), in recall at 1:4, and without balancing in precision and
+#   the four measures that follow it. Our sample is under 1% of the release and holds Mirai's attacks
 #   only. The paper's two runs of CSMCR at 1:1 also differ by 5 points in accuracy, and XGBoost, at
 #   {ours}`ratios/accuracy/resampled/XGBoost/1:1/iotid20`, is above both.
 #
@@ -239,6 +240,10 @@ fmi_gap = (np.sqrt(precision * recall) - table8["fmi"]).abs().max()
 say(f"Largest gap: {f1_gap:.5f} for F1, {fmi_gap:.5f} for FMI.")
 
 # %% [markdown]
+# ```{check} True if every row passes, to within 0.0002
+# bool(max(f1_gap, fmi_gap) < 0.0002)
+# ```
+#
 # ```{solution-end}
 # ```
 #
@@ -266,5 +271,10 @@ hits, mistakes = recall * 477, rate * 3_668_045
 say(f"FPR {rate:.1%}, precision {hits / (hits + mistakes):.4f}.")
 
 # %% [markdown]
+# ```{check} The precision, from 0 to 1
+# :within: 0.05
+# float(hits / (hits + mistakes))
+# ```
+#
 # ```{solution-end}
 # ```

@@ -25,7 +25,7 @@ validation_size = 0.15  # the share of rows that the hybrid network watches, to 
 ann_epochs = 100  # passes of the ANN over the training rows
 pearson_k = 32  # the features that Pearson's ranking keeps
 variance_kept = 0.99  # the share of the variance that PCA keeps
-hybrid_epochs = 20  # the most passes of study 3's network
+hybrid_epochs = 40  # the most passes of study 3's network
 
 # %% tags=["imports"]
 import pandas as pd

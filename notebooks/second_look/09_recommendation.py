@@ -25,7 +25,7 @@ validation_size = 0.15  # the share of rows kept for making choices
 ann_epochs = 100  # passes of the ANN over the training rows
 pearson_k = 32  # the features that Pearson's ranking keeps
 variance_kept = 0.99  # the share of the variance that PCA keeps
-hybrid_epochs = 20  # the most passes of study 3's network
+hybrid_epochs = 40  # the most passes of study 3's network
 equal_budget = 0.01  # the share of normal flows on which each detector may raise an alarm
 
 # %% tags=["imports"]
@@ -295,7 +295,7 @@ gaps = pd.concat(gaps, ignore_index=True)
 run.show(gaps, interval, "The leader's lead in net recall. The leader's own is zero.")
 
 # %% [markdown]
-# The two stages lead in four of the six trials, but the only clear defeat is the tree's, on IoTID20's later flows.
+# The two stages lead in three of the six trials, but the only clear defeat is the tree's, on IoTID20's later flows.
 # Three seeds give very wide intervals, some wider than the scale. They are also only a rough guide here, since the
 # correction was made for random splits. The last step of the rule counts the defeats.
 
@@ -423,6 +423,11 @@ show_table(
 )
 
 # %% [markdown]
+# ```{check} The best test macro F1 of the six, as a mean over the seeds, from 0 to 1
+# :within: 0.001
+# float(peeked.mean())
+# ```
+#
 # ```{solution-end}
 # ```
 #
