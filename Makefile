@@ -5,15 +5,15 @@ SUPPORTED = import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
 PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
 	$$name -c '$(SUPPORTED)' 2>/dev/null && echo $$name && break; done)
 BIN = .venv/bin
-INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt
+INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.txt
 
 .PHONY: book read test test-book test-awkward test-students bench pins
 
 book: .venv/book-installed
 	$(BIN)/ids-book build $(ARGS)
 
-read: .venv/book-installed
-	$(BIN)/jupyter-book build . --all -W --keep-going -q
+read: .venv/read-installed
+	PYTHONPATH=. $(BIN)/jupyter-book build . --all -W --keep-going -q
 
 test: .venv/dev-installed
 	$(BIN)/ruff check .
@@ -51,11 +51,15 @@ $(BIN)/uv:
 	"$(PYTHON)" -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt uv
 
+.venv/read-installed: pyproject.toml requirements.txt | $(BIN)/uv
+	$(INSTALL) --group read
+	@touch $@
+
 .venv/book-installed: pyproject.toml requirements.txt | $(BIN)/uv
 	@echo "Installing the pinned packages in .venv"
-	$(INSTALL) --editable .
+	$(INSTALL) --compile-bytecode --editable .
 	@touch $@
 
 .venv/dev-installed: pyproject.toml requirements.txt | $(BIN)/uv
-	$(INSTALL) --editable ".[dev,cluster]"
+	$(INSTALL) --compile-bytecode --editable ".[dev,cluster]"
 	@touch $@ .venv/book-installed

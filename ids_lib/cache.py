@@ -53,22 +53,32 @@ def load(key: str, folder: Path | None = None) -> Any | None:
     """The value stored under `key`, or None when it is absent or damaged."""
     entry = _entry(key, folder)
     try:
-        stored = memoryview(entry.read_bytes())
         os.utime(entry)
+        file = entry.open("rb")
     except FileNotFoundError:
         return None
-    digest, payload = stored[:DIGEST_BYTES], stored[DIGEST_BYTES:]
-    return pickle.loads(payload) if hashlib.sha256(payload).digest() == digest else None
+    # Here and in `store`, the pickle is streamed: a large table would otherwise be in memory twice.
+    with file:
+        if file.read(DIGEST_BYTES) != hashlib.file_digest(file, "sha256").digest():
+            return None
+        file.seek(DIGEST_BYTES)
+        return pickle.load(file)
 
 
 def store(key: str, value: object, folder: Path | None = None) -> None:
     """Keep `value`. A process killed half way leaves the entry absent, never partial."""
-    payload = pickle.dumps(value, protocol=pickle.HIGHEST_PROTOCOL)
     partial = _entry(key, folder).with_suffix(f".{os.getpid()}.partial")
-    with partial.open("wb") as file:
-        file.write(hashlib.sha256(payload).digest())
-        file.write(payload)
-    _make_room(partial.replace(_entry(key, folder)))
+    try:
+        with partial.open("w+b") as file:
+            file.seek(DIGEST_BYTES)
+            pickle.dump(value, file, protocol=pickle.HIGHEST_PROTOCOL)
+            file.seek(DIGEST_BYTES)
+            digest = hashlib.file_digest(file, "sha256").digest()
+            file.seek(0)
+            file.write(digest)
+        _make_room(partial.replace(_entry(key, folder)))
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def remember(key: str, compute: Callable[[], T], folder: Path | None = None) -> T:

@@ -1,6 +1,7 @@
 """The `{claims}` and `{assumptions}` blocks: what a paper prints, beside what we measured."""
 
 import io
+from functools import cache
 from html import escape
 from typing import Any
 
@@ -26,9 +27,10 @@ def _mark(verdict: str, why: str = "", anchor: str = "") -> str:
     )
 
 
-def _data(claim: Any) -> str:
+@cache
+def _data(datasets: str) -> str:
     """A claim's datasets, as prose spells them."""
-    return " ".join(title_of(word.rstrip(";")) + ";" * word.endswith(";") for word in claim.dataset.split())
+    return " ".join(title_of(word.rstrip(";")) + ";" * word.endswith(";") for word in datasets.split())
 
 
 def source_name(source: str) -> str:
@@ -41,7 +43,7 @@ def _legend(claims: pd.DataFrame, side: str) -> str:
         reasons = each["why"].str.replace(r" \(otherwise .*", "", regex=True)
         why = "; ".join(filter(None, dict.fromkeys(reasons)))
         found.append(f"{_mark(str(verdict))}&nbsp;{len(each)} {verdict}" + f" ({escape(why)})" * bool(why))
-    data = "; ".join(filter(None, dict.fromkeys(map(_data, claims.itertuples()))))
+    data = "; ".join(filter(None, dict.fromkeys(map(_data, claims["dataset"]))))
     on = f", on {escape(data)}, as the mean and range over seeds" * bool(data)
     return f"{side}{on}: {', '.join(found)}."
 
@@ -127,7 +129,7 @@ def claims_table(edition: Edition, claims: pd.DataFrame, up: str | None = None, 
         attributes = "".join(f' data-{name}="{escape(fact)}"' for name, fact in facts.items())
         attributes += f' id="{escape(claim.id)}"' * (up is None)
         words = link(up or "", "" if up is None else edition.address_of(claim), claim.claim)
-        theirs, where = _figure(claim.paper, claim.unit), [source_name(claim.source), _data(claim)]
+        theirs, where = _figure(claim.paper, claim.unit), [source_name(claim.source), _data(claim.dataset)]
         if claim.kind == "statement" and (test := edition.papers[claim.part].statements[claim.entry].holds):
             theirs = note(claim.quantity or "value", code(test))
         where = [edition.name(claim.part)] * (claims["part"].nunique() > 1) + where

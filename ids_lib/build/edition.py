@@ -35,9 +35,9 @@ class Edition:
 
     def __init__(self, root: Path) -> None:
         project = Project(root)
-        self.root, self.papers, sources = root, project.papers(), project.sources()
+        self.root, self.papers, self.sources = root, project.papers(), project.sources()
         self.pages = {
-            page: _with_current_prose(notebooks.read(path), sources.get(page))
+            page: _with_current_prose(notebooks.read(path), self.sources.get(page))
             for page, path in project.published().items()
         }
         self.reruns = [
@@ -56,12 +56,15 @@ class Edition:
         arriving = {page: rows for page, rows in recorded.items() if len(rows)}
         published = _replaced(read_results(root / "book/results.csv"), arriving)
         self.published = self.current = self.quoted = Quotes(published, self.papers)
+        replaced = published[published["page"].isin(rerun)]
+        moved = join([replaced, *rerun.values()])["part"]
+        unmoved = self.published.claims[~self.published.claims["part"].isin(moved)]
         if self.reruns:
-            self.current = Quotes(_replaced(published, rerun), self.papers)
+            self.current = Quotes(_replaced(published, rerun), self.papers, unmoved)
         self._published_experiments = set(_experiments(published))
         rows = self.current.results
         if len(unpublished := rows[~_experiments(rows).isin(self._published_experiments)]):
-            self.quoted = Quotes(join([published, unpublished]), self.papers)
+            self.quoted = Quotes(join([published, unpublished]), self.papers, unmoved)
         self.cells = cache(self._table_cells)
         # Judged at once, so that a faulty paper.toml stops the render, and is not tried again at each quote.
         self.claims, self.published_claims = self._claims(self.current), self._claims(self.published)

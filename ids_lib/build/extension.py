@@ -18,7 +18,6 @@ from sphinx.util.math import get_node_equation_number
 from sphinx.writers.html5 import HTML5Translator
 
 from ids_lib.build.edition import Edition
-from ids_lib.build.project import Project
 from ids_lib.build.sitepage import SitePage
 from ids_lib.claims.judge import write_claims
 from ids_lib.errors import InputError
@@ -59,9 +58,7 @@ def fill_page(app: Sphinx, docname: str, text: list[str]) -> None:
 def unlink_absent_pages(app: Sphinx, doctree: nodes.document) -> None:
     """A link to a page that has not run yet becomes plain text. Any other broken link stays an error."""
     edition = _edition(app)
-    absent = {
-        page: path for page, path in Project(edition.root).sources().items() if page not in edition.pages
-    }
+    absent = {page: path for page, path in edition.sources.items() if page not in edition.pages}
     empty_parts = set(edition.papers) - {page.split("/")[0] for page in edition.pages}
     labels = {
         "".join(found).lower() for path in absent.values() for found in LABEL.findall(path.read_text("utf-8"))

@@ -42,15 +42,16 @@ def chosen_rows(entry: Entry, rows: pd.DataFrame, paper: Paper) -> pd.DataFrame:
 
 def _lack(entry: Entry, all_rows: pd.DataFrame, rows: pd.DataFrame, paper: Paper) -> str:
     if (
-        set(entry.experiments) - set(rows["experiment"])
-        or entry.measures - set(rows["measure"])
+        set(entry.experiments) - set(rows["experiment"].unique())
+        or entry.measures - set(rows["measure"].unique())
         or rows.empty
     ):
         return entry.why or NOT_MEASURED
     for name in entry.experiments:
-        experiment, recorded = paper.experiment(name), all_rows[all_rows["experiment"] == name]
+        experiment, is_its = paper.experiment(name), all_rows["experiment"] == name
         for column, judged in ("model", experiment.models), ("variant", experiment.variants):
-            if absent := [each for each in judged if each not in set(recorded[column])]:
+            recorded = set(all_rows[column][is_its].unique()) if judged else ()
+            if absent := [each for each in judged if each not in recorded]:
                 return f"{NOT_MEASURED}: {', '.join(absent)}"
     if rows["dataset"].nunique() > 1 and "dataset" not in [*as_list(entry.by), *as_list(entry.over)]:
         return "measured on different datasets"

@@ -37,11 +37,19 @@ COLUMNS = [
 PLACE = ["kind", "entry", "page"]
 
 
-def judge(results: pd.DataFrame, papers: Mapping[str, Paper]) -> pd.DataFrame:
-    """Every claim of the papers, as text, with the columns of claims.csv and those of `PLACE`."""
+def judge(
+    results: pd.DataFrame, papers: Mapping[str, Paper], judged: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Every claim of the papers, as text, with the columns of claims.csv and those of `PLACE`.
+
+    A part that has claims in `judged` keeps them.
+    """
     for part in results["part"].unique():
         known(dict(papers), part, "The results name a part that has no paper.toml:")
-    claims = [claim for paper in papers.values() for claim in _claims(paper, by_edition(results, paper))]
+    claims: list[Any] = []
+    for part, paper in papers.items():
+        kept = [] if judged is None else judged[judged["part"] == part].to_dict("records")
+        claims += kept or _claims(paper, by_edition(results, paper))
     table = pd.DataFrame(claims, columns=[*COLUMNS, *PLACE], dtype="str").fillna("")
     if repeated := list(table.loc[table["id"].duplicated(), "id"]):
         raise InputError(f"The claim {repeated[0]} is made twice.")
@@ -60,7 +68,7 @@ def read_claims(path: Path) -> pd.DataFrame:
 
 def title_of(dataset: str) -> str:
     """A dataset's name, as prose spells it."""
-    return DATASETS[dataset].title if dataset in DATASETS else dataset
+    return getattr(DATASETS.get(dataset), "title", dataset)
 
 
 def cell_id(table: str, names: tuple, column: str) -> str:
@@ -109,7 +117,7 @@ def _entry_claims(paper: Paper, name: str, editions: dict[str, pd.DataFrame]) ->
         claim = _claim(paper, entry, ours, evaluate(entry.controlled, rows, paper) if entry.control else None)
         yield claim | {
             "id": ".".join(filter(None, [paper.part, name, dataset])),
-            "claim": entry.claim.replace("{dataset}", title_of(dataset)),
+            "claim": entry.claim.replace("{dataset}", dataset and title_of(dataset)),
             "kind": "number" if name in paper.numbers else "statement",
             "entry": name,
         }

@@ -23,12 +23,18 @@ QUOTE = re.compile(r"(?<!`)\{(ours|paper|verdict)\}`([^`]+)`")
 
 
 class Quotes:
-    """Answers the quotes of a book's prose from one table of results."""
+    """Answers the quotes of a book's prose from one table of results.
 
-    def __init__(self, results: pd.DataFrame, papers: Mapping[str, Paper]) -> None:
+    `judged` holds the claims of parts that another table has the same rows for.
+    """
+
+    def __init__(
+        self, results: pd.DataFrame, papers: Mapping[str, Paper], judged: pd.DataFrame | None = None
+    ) -> None:
         self.results, self.papers = results, dict(papers)
         self._editions = {part: by_edition(results, paper) for part, paper in papers.items()}
-        self.claims = judge(results, papers)
+        self.claims = judge(results, papers, judged)
+        self._by_id = {claim["id"]: claim for claim in self.claims.to_dict("records")}
 
     def answer(self, role: str, text: str, part: str) -> str:
         """The text that stands for a quote on a page of `part`."""
@@ -37,11 +43,7 @@ class Quotes:
             part, name = name.split(":", 1)
         paper = known(self.papers, part, "There is no part")
         if role != "ours":
-            claim = self.claims.iloc[
-                known(
-                    {id: n for n, id in enumerate(self.claims["id"])}, f"{part}.{name}", "There is no claim"
-                )
-            ]
+            claim = known(self._by_id, f"{part}.{name}", "There is no claim")
             suffix = "" if "bare" in options else Measure("", claim["unit"]).suffix
             return claim["verdict"] if role == "verdict" else f"{float(claim['paper']):,.10g}{suffix}"
         values, measure = (
@@ -73,9 +75,12 @@ class Quotes:
         paper.experiment(experiment)
         rows = self._rows(paper, labels)
         rows = rows[(rows["experiment"] == experiment) & (rows["measure"] == name)]
+        names, kept = rows[LABELS].to_numpy(), np.ones(len(rows), bool)
         for label in labels:
-            exact = rows[LABELS].eq(label).any(axis=1)  # the sampler "Random" is not the split "random"
-            rows = rows[exact if exact.any() else rows[LABELS].map(slug).eq(slug(label)).any(axis=1)]
+            exact = kept & (names == label).any(axis=1)  # the sampler "Random" is not the split "random"
+            alike = [each for each in set(names.flat) if slug(each) == slug(label)]
+            kept = exact if exact.any() else kept & np.isin(names, alike).any(axis=1)
+        rows = rows[kept]
         if rows["seed"].duplicated().any():
             open_ = {column: list(rows[column].unique()) for column in LABELS if rows[column].nunique() > 1}
             raise InputError(f"{experiment}/{name} has several values a seed. Add a label from {open_}.")

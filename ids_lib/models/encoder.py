@@ -46,7 +46,8 @@ class FlowEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         validate_data(self, X, skip_check_array=True, reset=False)
         X = pd.DataFrame(X)
-        return pd.DataFrame({name: self._encode(name, column) for name, column in X.items()}, index=X.index)
+        encoded = {name: self._encode(name, column) for name, column in X.items()}
+        return pd.DataFrame(encoded, index=X.index, copy=False)
 
     def _encode(self, name: Any, column: pd.Series) -> Any:
         if name in self.categories_:

@@ -3,10 +3,14 @@
 import shutil
 import subprocess
 import sys
+import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from ids_lib.build import notebooks, render, steps
 from ids_lib.build.cli import commands
@@ -65,9 +69,25 @@ def test_a_readers_build_then_a_prose_edit(published):
     assert (published.read(PUBLISHED), published.read("book/results.csv")) == edition
 
 
-def test_plain_jupyter_book_shows_the_current_prose(published):
+def installed_with(names):
+    found, waiting = set(), list(names)
+    while waiting:
+        if (name := canonicalize_name(waiting.pop())) not in found:
+            found.add(name)
+            needs = map(Requirement, metadata.requires(name) or [])
+            waiting += [need.name for need in needs if not need.marker or need.marker.evaluate()]
+    return found
+
+
+def test_plain_jupyter_book_shows_the_current_prose_with_what_make_read_installs(published):
     published.edit(SOURCE, "aardvark", "zebra")
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", ".", "-W"]
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
+    there = installed_with([*project["dependency-groups"]["read"], "linkify-it-py"]) | {"iot-ids-book"}
+    modules = metadata.packages_distributions()
+    absent = [name for name in modules if there.isdisjoint(map(canonicalize_name, modules[name]))]
+    assert {"tensorflow", "sklearn"} < set(absent)
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); from jupyter_book.cli.main import main"
+    command = [sys.executable, "-c", f"{code}; main()", "build", ".", "-W"]
     subprocess.run(command, cwd=published.root, check=True, capture_output=True)
     assert "zebra" in published.read(f"_build/{PAGE}")
 
