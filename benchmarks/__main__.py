@@ -1,49 +1,32 @@
-"""`python -m benchmarks [NAME...]` measures, and rewrites those sections of the book's page on speed."""
+"""`python -m benchmarks [NAME...]` measures, prints every row, and rewrites those that the page on speed has.
+
+The page leaves out the comparisons with the last release. IDS_BENCH_ALONE=1 skips running it.
+"""
 
 import re
 import sys
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 
 from ids_lib.machine import hardware
 
 PAGE = Path(__file__).parents[1] / "book" / "manual" / "speed.md"
 NAMES = [
-    *("whole_book", "three_studies", "aci_scale", "epochs", "tabnet_accuracy", "tabnet_steadiness"),
-    *("selection", "workers", "reading", "csmcr"),
+    *("published_edition", "whole_book", "one_page", "three_studies", "aci_scale", "own_flows", "cluster"),
+    *("epochs", "tabnet_accuracy", "tabnet_steadiness", "selection", "workers", "reading", "csmcr"),
 ]
-
-
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
-
-
-def line(row: dict) -> str:
-    unit, cells = row["unit"], [row["work"], f"{figure(row['ours'])} {row['unit']}"]
-    if row["peer"]:
-        ratio = row["ours"] / row["theirs"]
-        compared = f"{1 / ratio:.1f} times as fast" if unit == "s" and ratio < 1 else f"{ratio:.2f}"
-        cells += [f"{figure(row['theirs'])} {unit} ({row['peer']})", "" if unit == "%" else compared]
-    return f"| {' | '.join(cells)} |"
-
-
-def section(name: str) -> str:
-    module = import_module(f"benchmarks.{name}")
-    title, method = module.__doc__.strip().split("\n\n", 1)
-    rows = module.measure()
-    compared = ["| Work | Ours | Peer | Ours to the peer |", "|---|--:|---|---|"]
-    table = [*(compared if rows[0]["peer"] else ["| Work | Cost |", "|---|--:|"]), *map(line, rows)]
-    command = f"Measured by `make bench ARGS={name}`, at version {version('iot-ids-book')}, on {hardware()}."
-    return "\n\n".join([f"% {name}\n## {title}", "\n".join(table), method, command]) + "\n\n"
-
+MACHINE = re.compile(r"(?<=^Measured on ).*(?=\.$)", re.MULTILINE)
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):
         sys.exit(f"No benchmark is called {', '.join(unknown)}. There are: {', '.join(NAMES)}.")
+    writes = not sys.argv[1:] or MACHINE.findall(PAGE.read_text()) == [hardware()]
+    if not writes:
+        print("The page is another machine's, so only a run of every benchmark rewrites it.")
     for name in sys.argv[1:] or NAMES:
-        text = section(name)
-        print(text)
-        # A section runs from its comment line to the next one.
-        before, after = re.split(rf"^% {name}\n.*?(?=^% )", PAGE.read_text(), flags=re.MULTILINE | re.DOTALL)
-        PAGE.write_text(before + text + after)
+        for names, figures in import_module(f"benchmarks.{name}").measure():
+            start = f"| {' | '.join(names)} |"
+            print(new := f"{start} {' | '.join(figures)} |", flush=True)
+            if writes:
+                lines = MACHINE.sub(hardware(), PAGE.read_text()).splitlines()
+                PAGE.write_text("".join(f"{new if line.startswith(start) else line}\n" for line in lines))

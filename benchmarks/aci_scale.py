@@ -1,25 +1,19 @@
-"""Study 1 at the size of ACI-IoT-2023
+"""Study 1 at the paper profile, on simulated flows of ACI-IoT-2023's size, with the CNN cut to one epoch."""
 
-All ten chapters at the paper profile, from an empty cache, one fit at a time and with the CNN cut to one
-epoch. The flows are simulated, with ACI-IoT-2023's 85 columns and 1,231,411 rows, its class counts, infinite
-and empty cells and clock values in the `Idle` columns. So their scores mean nothing.
-"""
+from collections.abc import Iterator
 
-import subprocess
-import sys
-from pathlib import Path
-
-from benchmarks.timing import PROGRAM, children_cpu_seconds, cost, watch
-from benchmarks.whole_book import fresh_book
+from benchmarks.clones import Clone, Costs, against_the_release
+from benchmarks.simulated_aci import simulate_aci_file
+from benchmarks.timing import Row, in_own_process
 
 
-def measure() -> list[dict]:
-    with fresh_book() as options:
-        data = options["cwd"] / "data"
-        simulator = Path(__file__).with_name("simulated_aci.py")
-        subprocess.run([sys.executable, simulator, data / "aci-iot-2023" / "ACI-IoT-2023.csv"], check=True)
-        command = [PROGRAM, "build", "--only", "classifiers", "--profile", "paper", "--data", data]
-        before = children_cpu_seconds()
-        _, memory = watch([*command, "--offline", "--jobs", "1", "-p", "cnn_epochs", "1"], **options)
-        seconds = children_cpu_seconds() - before
-    return [cost(f"Peak memory, in a run of {seconds / 60:.0f} CPU minutes", memory, "GB")]
+def build(book: Clone) -> Costs:
+    data = book.root / "data"
+    in_own_process(simulate_aci_file, data / "aci-iot-2023" / "ACI-IoT-2023.csv")
+    command = "build", "--only", "classifiers", "--profile", "paper", "--data", data, "--offline"
+    spent = book.ids_book(*command, "--jobs", 1, "-p", "cnn_epochs", 1)
+    return {"Study 1 on 1,231,411 flows, with `--jobs 1` and one epoch of the CNN": spent}
+
+
+def measure() -> Iterator[Row]:
+    return against_the_release(build)

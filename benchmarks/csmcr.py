@@ -1,14 +1,13 @@
-"""CSMCR at the size of Bot-IoT
+"""CSMCR at the size of Bot-IoT, against NearMiss and against itself on a tenth of the rows.
 
-Simulated rows, against NearMiss and against CSMCR itself on a tenth of them. The majority repeats fewer
-patterns than there are places, so the walk cannot stop early. Each run has one thread and its own process.
+The simulated majority repeats fewer patterns than there are places, so the walk cannot stop early.
 """
 
 import json
 import subprocess
 import sys
 
-from benchmarks.timing import row
+from benchmarks.timing import Row, row
 
 FULL_ROWS = 3_700_000
 MINORITY_ROWS = 477
@@ -39,13 +38,12 @@ def _run(sampler: str, rows: int) -> dict[str, float]:
     return json.loads(subprocess.check_output(command))
 
 
-def measure(rows: int = FULL_ROWS) -> list[dict]:
+def measure(rows: int = FULL_ROWS) -> list[Row]:
     ours, tenth = (_run("CSMCR(random_state=0)", size) for size in (rows, rows // 10))
     theirs = _run("NearMiss()", rows)
-    work = f"Reduce {rows:,} simulated rows of 16 features to {MINORITY_ROWS}"
-    seconds, peak = ours["seconds"], ours["peak"]
+    work, seconds = f"CSMCR on {rows:,} rows", ours["seconds"]
     return [
-        row(f"{work}, CPU time", "NearMiss", seconds, theirs["seconds"], "s"),
-        row(f"{work}, peak memory", "NearMiss", peak, theirs["peak"], "GB"),
-        row(f"{work}, growth of CPU time", "a tenth of the rows", seconds, tenth["seconds"], "s"),
+        row(work, "NearMiss", seconds, theirs["seconds"], "s"),
+        row(work, "a tenth of the rows", seconds, tenth["seconds"], "s"),
+        row(f"{work}, peak memory", "NearMiss", ours["peak"], theirs["peak"], "GB"),
     ]

@@ -1,13 +1,4 @@
-"""Training the networks
-
-CPU seconds for an epoch on one thread, without compilation: the faster of two epochs, after a first. The
-rows are RT-IoT2022's 86,181 training rows, standardised and cut to the first 45 columns. Keras's `fit`
-trains the same model.
-
-Study 2's 33 fits are the CPU seconds that the paper profile records for them, with selection, compilation
-and prediction; fits that the cache lacks are run. Their peer is the stock epochs above times the number of
-epochs.
-"""
+"""An epoch of each network, and study 2's 33 fits, against the stock tools."""
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -16,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import ids_lib
-from benchmarks.timing import cpu_seconds, in_own_process, row, standardised_rows
+from benchmarks.timing import Row, cpu_seconds, in_own_process, row, standardised_rows
 from ids_lib.studies.selection import five_selectors, three_networks
 
 
@@ -71,7 +62,7 @@ def study_2_seconds() -> float:
     return sum(sum(fits[0].fit.seconds.values()) for fits in results.values())
 
 
-def measure() -> list[dict]:
+def measure() -> list[Row]:
     wide, y, *_ = standardised_rows()
     X, rows, stock = wide[:, :45].copy(), [], {}
     networks = three_networks(100, 20, 100)

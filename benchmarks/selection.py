@@ -1,20 +1,15 @@
-"""The selectors
-
-CPU seconds on all 123,117 rows of RT-IoT2022 with ten classes. Ours are five selectors, each fitted from
-scratch on a table in memory. Weka's are its four, each a run of its command line, which starts Java and
-reads the file.
-"""
+"""Our five selectors, on a table in memory, against four runs of Weka's command line."""
 
 import tempfile
 from pathlib import Path
 
 from benchmarks import weka
-from benchmarks.timing import children_cpu_seconds, cpu_seconds, row
+from benchmarks.timing import Row, children_cpu_seconds, cpu_seconds, row
 from ids_lib import load_flows
 from ids_lib.studies.selection import five_selectors
 
 
-def measure() -> list[dict]:
+def measure() -> list[Row]:
     flows = load_flows("rt-iot2022")
     data = flows.features, flows.classes
     ours = sum(cpu_seconds(selector.fit, *data) for selector in five_selectors(32, 51, 45, 60).values())

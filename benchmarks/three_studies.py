@@ -1,18 +1,23 @@
-"""The three studies at the paper profile
+"""The chapters of the three studies that the last release has too, at the paper profile with one seed.
 
-Wall time of `ids-book build --profile paper` on the three studies, with one seed and the datasets of the
-published run, from an empty cache. Rendering the pages is included.
+Ours hold more controls than the release's. Study 1's second run, on RT-IoT2022, is left out.
 """
 
-from benchmarks.timing import PROGRAM, cost, watch
-from benchmarks.whole_book import fresh_book
+import re
+from collections.abc import Iterator
+
+from benchmarks.clones import Clone, Costs, against_the_release
+from benchmarks.timing import Row
 
 
-def measure() -> list[dict]:
-    parts = [word for part in ("classifiers", "selection", "balancing") for word in ("--only", part)]
-    with fresh_book() as options:
-        seconds, memory = watch([PROGRAM, "build", "--profile", "paper", *parts], **options)
-    return [
-        cost("Three studies, empty cache", seconds / 60, "min"),
-        cost("Three studies, peak memory", memory, "GB"),
-    ]
+def build(book: Clone) -> Costs:
+    for paper in book.root.glob("notebooks/*/paper.toml"):
+        paper.write_text(re.sub(r"(?m)^also_on = .*\n", "", paper.read_text()))
+    parts = "classifiers", "selection", "balancing"
+    pages = [page for part in parts for page in book.root.glob(f"notebooks/{part}/[0-9][0-9]_*.py")]
+    only = [word for page in sorted(pages) for word in ("--only", f"{page.parent.name}/{page.stem}")]
+    return {"The three studies, paper profile": book.ids_book("build", "--profile", "paper", *only)}
+
+
+def measure() -> Iterator[Row]:
+    return against_the_release(build)

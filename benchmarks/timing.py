@@ -2,13 +2,11 @@
 
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing import get_context
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from ids_lib import FlowEncoder, load_flows, split_flows
 
-PROGRAM = Path(sys.executable).with_name("ids-book")
+Row = tuple[list[str], list[str]]  # the cells that name it, and those that were measured
 
 
 def cpu_seconds(function: Callable, *arguments: Any, **options: Any) -> float:
@@ -70,11 +68,16 @@ def standardised_rows(seed: int = 0) -> tuple[np.ndarray, ...]:
     return study_2_rows(seed, StandardScaler())
 
 
-def row(work: str, peer: str, ours: float, theirs: float | None, unit: str) -> dict:
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def row(work: str, peer: str, ours: float, theirs: float, unit: str) -> Row:
     """One comparison."""
-    return {"work": work, "peer": peer, "ours": ours, "theirs": theirs, "unit": unit}
+    ratio = f"{theirs / ours:.1f} times as fast" if unit == "s" and ours < theirs else f"{ours / theirs:.2f}"
+    return [work, peer], [f"{figure(ours)} {unit}", f"{figure(theirs)} {unit}", "" if unit == "%" else ratio]
 
 
-def cost(work: str, ours: float, unit: str) -> dict:
-    """What a kind of run costs, where it has no peer."""
-    return row(work, "", ours, None, unit)
+def cost(run: str, seconds: float, gigabytes: float) -> Row:
+    """What a kind of run costs."""
+    return [run], [f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.1f} min", f"{gigabytes:.1f} GB"]

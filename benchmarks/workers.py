@@ -1,8 +1,4 @@
-"""Two workers against one
-
-Wall seconds for eight fits of study 2's ANN (100 epochs) on RT-IoT2022, standardised. Each side starts in a
-new process with an empty cache, so loading TensorFlow and compiling count. The two must predict alike.
-"""
+"""Two workers against one, each side in a new process with an empty cache. They must predict alike."""
 
 import os
 import tempfile
@@ -13,7 +9,7 @@ from joblib.externals.loky import get_reusable_executor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.timing import in_own_process, row
+from benchmarks.timing import Row, in_own_process, row
 from ids_lib import ANNClassifier, FlowEncoder, fit_all, load_flows, split_flows
 
 
@@ -29,7 +25,7 @@ def fit_with(jobs: int) -> tuple[float, list[np.ndarray]]:
     return seconds, [result.predicted for result in results["ANN"]]
 
 
-def measure() -> list[dict]:
+def measure() -> list[Row]:
     (two, ours), (one, theirs) = in_own_process(fit_with, 2), in_own_process(fit_with, 1)
     np.testing.assert_array_equal(ours, theirs)
-    return [row("Eight fits, two workers", "one worker", two, one, "s")]
+    return [row("Eight fits of the ANN by two workers, wall time", "one worker", two, one, "s")]
