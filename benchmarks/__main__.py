@@ -12,8 +12,17 @@ from ids_lib.machine import hardware
 
 PAGE = Path(__file__).parents[1] / "book" / "manual" / "speed.md"
 NAMES = [
-    *("published_edition", "whole_book", "one_page", "three_studies", "aci_scale", "own_flows", "cluster"),
-    *("epochs", "tabnet_accuracy", "tabnet_steadiness", "selection", "workers", "reading", "csmcr"),
+    *("published_edition", "whole_book", "one_page", "lab", "three_studies", "aci_scale", "own_flows"),
+    *(
+        "cluster",
+        "epochs",
+        "tabnet_accuracy",
+        "tabnet_steadiness",
+        "selection",
+        "workers",
+        "reading",
+        "csmcr",
+    ),
 ]
 MACHINE = re.compile(r"(?<=^Measured on ).*(?=\.$)", re.MULTILINE)
 

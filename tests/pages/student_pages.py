@@ -22,7 +22,10 @@ check_answer({label!r}, -1)
 
 
 @pytest.mark.parametrize("page", [page for page in SOURCES if answers.checks(SOURCES[page])])
-def test_each_check_takes_the_solution_and_refuses_another_answer(page):
+def test_a_check_takes_the_solution_and_refuses_another_answer(page, tmp_path_factory, monkeypatch, request):
+    monkeypatch.setenv("IDS_CACHE", str(tmp_path_factory.getbasetemp() / "fits"))  # chapters share them
+    if page == "selection/04b_the_dnn":  # it needs RT-IoT2022's constant column
+        monkeypatch.setenv("IDS_DATA", str(request.getfixturevalue("shared") / "data"))
     student, checks = downloads.for_students(SOURCES[page]), answers.checks(SOURCES[page])
     student.metadata = SOURCES[page].metadata
     student.cells += [new_code_cell(TRY.format(label=label, check=check)) for label, check in checks.items()]
