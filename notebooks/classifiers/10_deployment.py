@@ -53,8 +53,26 @@
 #
 # ### On which data
 #
-# These verdicts rest on a sample of the corrected CIC-IDS2017, which is office traffic. A claim that fails there may
-# still be right about ACI-IoT-2023. It is one to check before relying on it elsewhere.
+# The values above are from a sample of the corrected CIC-IDS2017, which is office traffic. So we test every statement a
+# second time, on all of [RT-IoT2022](../datasets/rt-iot2022), which is IoT traffic. Each chapter's table of claims has
+# a row for both.
+#
+# | The paper's claim | CIC-IDS2017 | RT-IoT2022 |
+# |---|---|---|
+# | All five do well | {verdict}`all-models-strong` | {verdict}`all-models-strong.rt-iot2022` |
+# | The tree names attacks best | {verdict}`tree-best-multiclass` | {verdict}`tree-best-multiclass.rt-iot2022` |
+# | XGBoost has the highest AUC | {verdict}`xgboost-best-auc` | {verdict}`xgboost-best-auc.rt-iot2022` |
+# | Three header features lead | {verdict}`header-features-lead` | {verdict}`header-features-lead.rt-iot2022` |
+# | Rarity explains the miss | {verdict}`rarity-explains-failure` | {verdict}`rarity-explains-failure.rt-iot2022` |
+#
+# IoT traffic is a little kinder to the paper. There the tree trails the best model by only
+# {ours}`tree-best-multiclass.rt-iot2022|abs`, and XGBoost ties with the forest. The CNN comes last on the binary task,
+# as the paper found. The tree's top three features hold {ours}`importance/top_three/Decision tree/rt-iot2022|1` of its
+# importance, close to the paper's figure, though they are three others. But XGBoost trains more slowly than the tree,
+# where the paper has it four times as fast.
+#
+# No statement of the paper's holds on one dataset and fails on the other; where they disagree, one is inconclusive. A
+# claim that fails on both may still be right about ACI-IoT-2023. It is one to check before relying on it elsewhere.
 #
 # ## The advice
 #
