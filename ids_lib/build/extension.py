@@ -22,6 +22,7 @@ from ids_lib.build.sitepage import SitePage
 from ids_lib.claims.judge import write_claims
 from ids_lib.errors import InputError
 from ids_lib.experiments.results import write_results
+from ids_lib.machine import collect_garbage_rarely
 
 LABEL = re.compile(r"^# (?:\((\S+)\)=|:(?:label|name): (\S+))$", re.MULTILINE)
 GITHUB = re.compile(r"https://github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?")
@@ -102,6 +103,7 @@ def write_tables(app: Sphinx, error: Exception | None) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    collect_garbage_rarely()
     app.connect("config-inited", configure)
     app.connect("source-read", fill_page)
     app.connect("doctree-read", unlink_absent_pages)

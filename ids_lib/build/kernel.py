@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from ids_lib.build.witness import Witness
+from ids_lib.machine import collect_garbage_rarely
 
 
 def _end_with(build: psutil.Process, scratch: Path) -> None:
@@ -25,6 +26,7 @@ def _end_with(build: psutil.Process, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
+    collect_garbage_rarely()
     if os.name == "posix":
         os.environ["JPY_PARENT_PID"] = "1"  # turns off the stock watch, which would end the kernel first
     build, scratch = psutil.Process(int(os.environ["IDS_BUILD_PID"])), Path(os.environ["IDS_SCRATCH"])

@@ -16,6 +16,7 @@ from tqdm import tqdm
 from ids_lib import cache, settings
 from ids_lib.errors import InputError
 from ids_lib.experiments.fingerprint import Key, key_of
+from ids_lib.machine import prepare_worker
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,7 @@ def _on_cores(calls: dict[str, Call]) -> Iterator[tuple[str, Any]]:
     # joblib replaces a worker whose memory has grown, as compiled networks make it do. No fit is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     tasks = (delayed(_remembered)(name, call, folder) for name, call in calls.items())
-    with joblib.parallel_config("loky", inner_max_num_threads=1):
+    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=prepare_worker):
         yield from Parallel(jobs, batch_size=1, return_as="generator_unordered")(tasks)
 
 

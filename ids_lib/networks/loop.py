@@ -1,6 +1,6 @@
 """The training loop: Keras's own step and optimiser, with a whole epoch compiled by XLA."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -18,9 +18,15 @@ def row_losses(labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
     return tf.nn.softmax_cross_entropy_with_logits(tf.one_hot(labels, logits.shape[1]), logits)
 
 
+def _padded(values: np.ndarray, shape: Sequence[int], filler: float = 0) -> np.ndarray:
+    margins = [(0, whole - part) for whole, part in zip(shape, values.shape, strict=True)]
+    return values if values.shape == tuple(shape) else np.pad(values, margins, constant_values=filler)
+
+
 class Loop:
     """Trains and runs one Keras model. It outlives a fit, so that the next one compiles nothing.
 
+    The model may have more columns than a fit: the spare ones hold zeros, or a weight's own `filler`.
     Where the model normalises its batches, a last one of under `shortest_batch` rows sits the epoch out.
     """
 
@@ -36,17 +42,31 @@ class Loop:
 
     def restart(self, start: keras.Model, learning_rate: float) -> None:
         """Take the weights and dropout seeds of `start`, and forget the optimiser's history."""
-        for ours, theirs in zip(self.model.variables, start.variables, strict=True):
-            ours.assign(theirs)
+        self._shapes = [each.shape for each in start.weights]
+        self._assign(self.model.variables, [each.numpy() for each in start.variables])
         for variable in self.optimizer.variables:
             variable.assign(tf.zeros(variable.shape, variable.dtype))
         self.optimizer.learning_rate = learning_rate
+
+    def set_weights(self, weights: list[np.ndarray]) -> None:
+        """Take a fitted network's weights."""
+        self._shapes = [each.shape for each in weights]
+        self._assign(self.model.weights, weights)
+
+    def get_weights(self) -> list[np.ndarray]:
+        """The weights, less those of spare columns."""
+        pairs = zip(self.model.get_weights(), self._shapes, strict=True)
+        return [values[tuple(map(slice, shape))].copy() for values, shape in pairs]
+
+    def widened(self, x: np.ndarray) -> np.ndarray:
+        """The rows, with the model's spare columns."""
+        return _padded(x, (len(x), self.model.input_shape[1]))
 
     def epoch_runner(
         self, x: np.ndarray, y: np.ndarray, weights: np.ndarray, compiled: bool
     ) -> Callable[[np.ndarray], float]:
         """A function that trains one epoch in the given order of rows, and returns its mean loss."""
-        size = self.batch_size
+        x, size = self.widened(x), self.batch_size
         n_compiled = len(x) // size if compiled else 0
         n_trained = len(x)
         normalises = bool(self.model.non_trainable_weights)
@@ -55,7 +75,7 @@ class Loop:
         capacity = max(SMALLEST_CAPACITY, 1 << (len(x) - 1).bit_length())
 
         def padded(values: np.ndarray) -> tf.Tensor:
-            return tf.constant(np.pad(values, [(0, capacity - len(x))] + [(0, 0)] * (values.ndim - 1)))
+            return tf.constant(_padded(values, (capacity, *values.shape[1:])))
 
         held = [padded(values) for values in (x, y, weights)] if n_compiled else []
         # Trace and compile now, so that the time of an epoch is training alone. Call `restart` next.
@@ -82,13 +102,17 @@ class Loop:
     def logits(self, x: np.ndarray) -> np.ndarray:
         """The model's outputs before the sigmoid or softmax."""
         # Rows left over by the processor's vector width would be rounded differently from the others.
-        whole = np.pad(x, [(0, -len(x) % 64), (0, 0)])
+        whole = _padded(x, (len(x) + -len(x) % 64, self.model.input_shape[1]))
         batches = np.split(whole, range(PREDICTION_BATCH, len(whole), PREDICTION_BATCH))
         return np.concatenate([self._forward(batch) for batch in batches])[: len(x)]
 
     def loss(self, x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
         """Mean weighted cross-entropy, without training."""
         return float(np.mean(row_losses(y, tf.constant(self.logits(x))).numpy() * weights))
+
+    def _assign(self, variables: list[keras.Variable], values: list[np.ndarray]) -> None:
+        for variable, value in zip(variables, values, strict=True):
+            variable.assign(_padded(value, variable.shape, getattr(variable, "filler", 0)))
 
     def _train_batch(self, x: tf.Tensor, y: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:

@@ -39,6 +39,7 @@ class TabNetClassifier(NetworkClassifier):
 
     _adam: Mapping[str, float] = {"global_clipnorm": 1.0, "epsilon": 1e-8}
     _shortest_batch = math.inf
+    _column_step = 128
 
     def __init__(
         self,
@@ -70,8 +71,8 @@ class TabNetClassifier(NetworkClassifier):
         def estimate(loop: Any, rows: np.ndarray) -> Any:
             count = min(ESTIMATING_BATCHES, max(1, len(rows) // self.batch_size))
             drawn = np.random.default_rng(self._seed).permutation(len(rows))[: count * self.batch_size]
-            loop.model.layers[0].estimate_statistics([rows[batch] for batch in np.split(drawn, count)])
-            return loop.model.get_weights()
+            loop.model.layers[0].estimate_statistics(np.split(loop.widened(rows[drawn]), count))
+            return loop.get_weights()
 
         self.last_epoch_weights_, self.weights_ = self.weights_, list(self._apply(X, estimate))
         return self
@@ -84,7 +85,8 @@ class TabNetClassifier(NetworkClassifier):
 
     def masks(self, X: Any) -> np.ndarray:
         """The attention that each step pays to each feature, as (rows, steps, features). Each sums to 1."""
-        return self._apply(X, lambda loop, rows: loop.model.layers[0].masks(rows))
+        masks = self._apply(X, lambda loop, rows: loop.model.layers[0].masks(loop.widened(rows)))
+        return masks[:, :, : self.n_features_in_]
 
     def _build(self, n_features: int, n_classes: int, momentum: float) -> Any:
         from ids_lib.networks.backend import keras

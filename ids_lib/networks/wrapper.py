@@ -64,6 +64,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     _shortest_batch: float = 8  # the variance of fewer rows would spoil a normalisation's moving averages
     # Below this many steps, compiling takes longer than it saves.
     _steps_worth_compiling: float = 1500
+    # A short fit's columns are padded to a multiple of this, so that other widths share its trace.
+    _column_step = 1
 
     def _build(self, n_features: int, n_classes: int, momentum: float) -> Any:
         """A new Keras model that gives logits. `momentum` is for its normalisation layers."""
@@ -101,15 +103,16 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             started = clock()
             if not _is_unedited(type(self)):
                 self._own_loop = uuid.uuid4()
-            loop = self._loop()
             compiled = steps * self.epochs >= self._steps_worth_compiling
+            self._columns = X.shape[1] + (0 if compiled else -X.shape[1] % self._column_step)
+            loop = self._loop()
             run_epoch = loop.epoch_runner(X, codes, class_weights[codes], compiled)
-            loop.restart(self._new_model(), self.learning_rate)
+            loop.restart(start := self._new_model(self.n_features_in_), self.learning_rate)
             self.setup_seconds_ = clock() - started
             self.history_: dict[str, list[float]] = {"loss": []}
             watch = validation and (lambda: loop.loss(*validation, class_weights[validation[1]]))
             self._train(loop, lambda: run_epoch(rng.permutation(len(X))), watch)
-            self.n_parameters_ = loop.model.count_params()
+            self.n_parameters_ = start.count_params()
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -127,7 +130,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         X = validate_data(self, X, dtype=np.float32, order="C", reset=False)
         with _loop_lock:
             loop = self._loop()
-            loop.model.set_weights(self.weights_)
+            loop.set_weights(self.weights_)
             return function(loop, X)
 
     def _train(self, loop: "Loop", run_epoch: Callable[[], float], watch: Callable[[], float] | None) -> None:
@@ -142,7 +145,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             loss = watch()
             self.history_.setdefault("val_loss", []).append(loss)
             if loss < best_loss:
-                best_loss, stale, self.weights_ = loss, 0, loop.model.get_weights()
+                best_loss, stale, self.weights_ = loss, 0, loop.get_weights()
                 continue
             stale += 1
             if stale == self.patience:
@@ -150,15 +153,15 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             if self.halving_patience and stale % self.halving_patience == 0:
                 loop.optimizer.learning_rate = loop.optimizer.learning_rate / 2
         if best_loss == math.inf:
-            self.weights_ = loop.model.get_weights()
+            self.weights_ = loop.get_weights()
 
-    def _new_model(self) -> Any:
+    def _new_model(self, columns: int) -> Any:
         from ids_lib.networks.backend import seed_generator
 
         # Keras draws each layer's seed from Python's generator, on which a Dask worker's threads draw too.
         seed_generator.python_random = random.Random(self._seed)
         try:
-            return self._build(self.n_features_in_, len(self.classes_), self._momentum)
+            return self._build(columns, len(self.classes_), self._momentum)
         finally:
             seed_generator.python_random = random
 
@@ -166,10 +169,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         from ids_lib.networks.loop import Loop
 
         settings = {name: value for name, value in self.get_params().items() if name not in _OUTSIDE_THE_STEP}
-        size = self.n_features_in_, len(self.classes_)
+        size = self._columns, len(self.classes_)
         shape = type(self), repr(settings), size, self._momentum, self._own_loop
         if shape not in _loops:
-            _loops[shape] = Loop(self._new_model(), self.batch_size, self._adam, self._shortest_batch)
+            _loops[shape] = Loop(
+                self._new_model(self._columns), self.batch_size, self._adam, self._shortest_batch
+            )
             if len(_loops) > _LOOPS_KEPT:
                 _loops.popitem(last=False)
         _loops.move_to_end(shape)

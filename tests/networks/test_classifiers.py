@@ -123,3 +123,17 @@ def test_draws_on_pythons_generator_during_a_build_change_no_weight():
 
     plain, disturbed = (kind(epochs=1, random_state=0).fit(*blobs(30)) for kind in (ANNClassifier, Disturbed))
     np.testing.assert_equal(disturbed.weights_, plain.weights_)
+
+
+def test_spare_columns_change_nothing_that_tabnet_learns():
+    class Unpadded(TabNetClassifier):
+        _column_step = 1
+
+    X, y = blobs(256)
+    options = {"n_steps": 2, "batch_size": 128, "epochs": 2, "random_state": 0}
+    padded, plain = (kind(**options).fit(X, y) for kind in (TabNetClassifier, Unpadded))
+    assert padded._loop() is TabNetClassifier(**options).fit(X[:, :3], y)._loop()
+    assert padded.n_parameters_ == plain.n_parameters_
+    np.testing.assert_allclose(padded.history_["loss"], plain.history_["loss"], rtol=1e-3)
+    np.testing.assert_allclose(padded.masks(X), plain.masks(X), atol=0.01)
+    np.testing.assert_allclose(padded.predict_proba(X), plain.predict_proba(X), atol=0.01)
