@@ -33,8 +33,8 @@ if __name__ == "__main__":
     if not writes:
         print("The page is another machine's, so only a run of every benchmark rewrites it.")
     for name in sys.argv[1:] or NAMES:
-        for names, figures in import_module(f"benchmarks.{name}").measure():
-            start = f"| {' | '.join(names)} |"
+        for work, *figures in import_module(f"benchmarks.{name}").measure():
+            start = f"| {work} |"
             print(new := f"{start} {' | '.join(figures)} |", flush=True)
             if writes:
                 lines = MACHINE.sub(hardware(), PAGE.read_text()).splitlines()

@@ -24,7 +24,7 @@ def measure() -> list[Row]:
         both = tabnet, tabnet.as_last_epoch_left_it()
         accuracies.append([100 * each.score(X, fit.split.y_test) for each in both])
     ends = {"best": np.max(accuracies, axis=0), "worst": np.min(accuracies, axis=0)}
-    peer = "as the last epoch left it"
+    peer = "the last epoch's statistics"
     rows = [row(f"TabNet's accuracy, unscaled, {end} of five seeds", peer, *ends[end], "%") for end in ends]
     theirs, work = in_own_process(their_accuracies), "`pytorch-tabnet`, unscaled, worst of epochs 21 to 40"
     return [*rows, row(work, "the best of them", theirs.min(), theirs.max(), "%")]

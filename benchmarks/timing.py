@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from ids_lib import FlowEncoder, load_flows, split_flows
 
-Row = tuple[list[str], list[str]]  # the cells that name it, and those that were measured
+Row = list[str]  # the cell that names it, then those that were measured
 
 
 def cpu_seconds(function: Callable, *arguments: Any, **options: Any) -> float:
@@ -75,9 +75,10 @@ def figure(value: float) -> str:
 def row(work: str, peer: str, ours: float, theirs: float, unit: str) -> Row:
     """One comparison."""
     ratio = f"{theirs / ours:.1f} times as fast" if unit == "s" and ours < theirs else f"{ours / theirs:.2f}"
-    return [work, peer], [f"{figure(ours)} {unit}", f"{figure(theirs)} {unit}", "" if unit == "%" else ratio]
+    figures = (f"{value:.1f}%" if unit == "%" else f"{figure(value)} {unit}" for value in (ours, theirs))
+    return [f"{work}, against {peer}", *figures, "" if unit == "%" else ratio]
 
 
 def cost(run: str, seconds: float, gigabytes: float) -> Row:
     """What a kind of run costs."""
-    return [run], [f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.1f} min", f"{gigabytes:.1f} GB"]
+    return [run, f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.1f} min", f"{gigabytes:.1f} GB"]

@@ -26,6 +26,7 @@ def real_data(shared, private_folders, monkeypatch):
 
 
 def assert_as_published(rows, model, splits, within):
+    rows = rows[rows["dataset"] == splits[0].flows.name]
     accuracy = rows.query("measure == 'accuracy'").set_index("seed")["value"]
     found = fit_all({"model": model}, splits).scores()["accuracy"].droplevel(0)
     assert found.tolist() == pytest.approx(accuracy[found.index].tolist(), abs=within)
