@@ -18,6 +18,7 @@ from ids_lib.experiments.results import read_results
 
 def build(*options: str) -> tuple[tuple[float, float], pd.DataFrame]:
     with clone() as book:
+        book.run("make", "--silent", ".venv/dev-installed")  # with the `cluster` extra
         spent = book.ids_book("build", "--only", "balancing", "--profile", "paper", *options)
         paper = papers_in(book.root)["balancing"]
         rows = read_results(book.root / "_build/book/results.csv").query("part == 'balancing'")
