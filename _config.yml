@@ -45,6 +45,7 @@ sphinx:
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     nb_merge_streams: true
+    nb_render_error_lexer: myst-ansi  # the stock one reads a message as Python, and warns
     # A pattern in _toc.yml matches nothing until its part is published.
     suppress_warnings: [etoc.glob, myst.domains]
     html_theme_options:

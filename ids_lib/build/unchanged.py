@@ -23,7 +23,18 @@ from ids_lib.settings import LIBRARY
 
 JUDGED_AFTERWARDS = {"tables", "numbers", "statements", "values", "exhibits", "unavailable"}
 # These open their files through Python, where the witness hears it. A package in C or Rust may not.
-HEARD = {"ids_lib", "IPython", "imblearn", "matplotlib", "numpy", "pandas", "scipy", "seaborn", "sklearn"}
+HEARD = {
+    "ids_lib",
+    "IPython",
+    "imblearn",
+    "matplotlib",
+    "numpy",
+    "pandas",
+    "scipy",
+    "seaborn",
+    "sklearn",
+    "threadpoolctl",
+}
 UNHEARD_CALLS = re.compile(r"\b(environ|getenv|read_(parquet|feather|orc|hdf))\b")
 
 

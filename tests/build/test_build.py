@@ -110,6 +110,12 @@ def test_a_failed_page_costs_no_other_and_nothing_is_published(tiny):
     assert not [*tiny.root.glob("book/*.csv"), *tiny.root.glob("book/*/*.ipynb")]
 
 
+def test_an_errors_message_is_shown_as_text_with_no_warning(tiny):
+    tiny.edit(SOURCE, "exec(then)", "from ids_lib import InputError; raise InputError('Install `that`.')")
+    assert "WARNING" not in tiny("run", "first", fails=True)
+    assert "Install `that`." in tiny.read(f"_build/page/{PAGE}")
+
+
 def test_run_renders_its_page_alone_whatever_it_links_to(published):
     links = "[one](../selection/01_first), [two](../exhibits.md), {ref}`three <near>`, {term}`flow`"
     published.edit("notebooks/balancing/01_second.py", "the aardvark", f"{links} {{cite:p}}`ada`")
