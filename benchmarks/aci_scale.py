@@ -12,7 +12,7 @@ def build(book: Clone) -> Costs:
     in_own_process(simulate_aci_file, data / "aci-iot-2023" / "ACI-IoT-2023.csv")
     command = "build", "--only", "classifiers", "--profile", "paper", "--data", data, "--offline"
     spent = book.ids_book(*command, "--jobs", 1, "-p", "cnn_epochs", 1)
-    return {"Study 1 on 1,231,411 flows, with `--jobs 1` and one epoch of the CNN": spent}
+    return {"Study 1 on 1,231,411 simulated flows, with `--jobs 1` and one epoch of the CNN": spent}
 
 
 def measure() -> Iterator[Row]:

@@ -41,7 +41,7 @@ def _run(sampler: str, rows: int) -> dict[str, float]:
 def measure(rows: int = FULL_ROWS) -> list[Row]:
     ours, tenth = (_run("CSMCR(random_state=0)", size) for size in (rows, rows // 10))
     theirs = _run("NearMiss()", rows)
-    work, seconds = f"CSMCR on {rows:,} rows", ours["seconds"]
+    work, seconds = f"CSMCR on {rows:,} simulated rows", ours["seconds"]
     return [
         row(work, "NearMiss", seconds, theirs["seconds"], "s"),
         row(work, "a tenth of the rows", seconds, tenth["seconds"], "s"),

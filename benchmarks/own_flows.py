@@ -16,6 +16,6 @@ def measure() -> Iterator[Row]:
         for name, page in {"The audit": "01_audit", "The detector": "04_detector"}.items():
             command = "run", f"workbench/{page}", "--profile", "paper", "--jobs", 1
             usual, large = (book.ids_book(*command, "-p", "dataset", f"{rows}.csv") for rows in SIZES)
-            yield cost(f"{name} on {SIZES[0]:,} flows, with `--jobs 1`", *usual)
-            yield cost(f"{name} on {SIZES[1]:,} flows, with `--jobs 1`", *large)
+            yield cost(f"{name} on {SIZES[0]:,} simulated flows, with `--jobs 1`", *usual)
+            yield cost(f"{name} on {SIZES[1]:,} simulated flows, with `--jobs 1`", *large)
             yield row(f"Growth: {name}", "a tenth of the rows", large[0], usual[0], "s")

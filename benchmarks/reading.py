@@ -34,7 +34,7 @@ def measure(rows: int = FULL_ROWS) -> list[Row]:
             )
         ours, theirs = _run("read_flows(path)", whole), _run("pandas.read_csv(path)", whole)
         large, small = (_run("read_flows(path, max_rows=50_000)", path)["peak"] for path in (whole, half))
-    work, peer = f"Read {rows:,} flows", "`pandas.read_csv`"
+    work, peer = f"Read {rows:,} simulated flows", "`pandas.read_csv`"
     return [
         row(f"{work}, wall time", peer, ours["wall"], theirs["wall"], "s"),
         row(f"{work}, peak memory", peer, ours["peak"], theirs["peak"], "GB"),
