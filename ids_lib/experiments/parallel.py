@@ -3,12 +3,13 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import joblib
-import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
@@ -97,17 +98,25 @@ def _remote(name: str, function: Callable, key: Key, *arguments: Any) -> tuple[s
 
 def _on_cluster(calls: dict[str, Call]) -> Iterator[tuple[str, Any]]:
     try:
-        from distributed import Client
+        from distributed import Client, as_completed
     except ImportError as error:
         raise InputError("A scheduler needs Dask: install this package with its `cluster` extra.") from error
-    arguments = (each for call in calls.values() for each in call.arguments)
-    tables = {id(each): each for each in arguments if isinstance(each, pd.DataFrame | pd.Series)}
-    tasks = [delayed(_remote)(name, call.function, call.key, *call.arguments) for name, call in calls.items()]
-    with (
-        Client(settings.scheduler(), set_as_default=False) as client,
-        joblib.parallel_config("dask", client=client, scatter=list(tables.values())),
-    ):
+    warnings.filterwarnings("ignore", "Sending large graph")
+    with Client(settings.scheduler(), set_as_default=False) as client:
+        client.wait_for_workers(1, timeout=30)
+        submit = partial(client.submit, pure=False)
+        # Each argument is a task, which the scheduler can run again. Scattered data dies with its worker.
+        arguments = {id(each): each for call in calls.values() for each in call.arguments}
+        sent = {
+            place: submit(cloudpickle.loads, cloudpickle.dumps(each)) for place, each in arguments.items()
+        }
+        finished = as_completed(loop=client.loop)
+        for name, call in calls.items():
+            finished.add(
+                submit(_remote, name, call.function, call.key, *(sent[id(a)] for a in call.arguments))
+            )
         # The workers share no disk with us, so results are stored here as they arrive.
-        for name, outcome in Parallel(-1, batch_size=1, return_as="generator_unordered")(tasks):
+        for task in finished:
+            name, outcome = task.result()
             cache.store(name, kept := calls[name].keep(outcome))
             yield name, kept
