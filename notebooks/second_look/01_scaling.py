@@ -161,9 +161,9 @@ show_figure(
 # %% [markdown]
 # The dots fall into two groups, with and without scaling. Features drawn by lot give the ANN
 # {ours}`ablation/accuracy/ANN/random + scaling`, against {ours}`ablation/accuracy/ANN/Pearson + scaling` for
-# Pearson's. The ranking shows its worth in macro F1: {ours}`ablation/macro_f1/ANN/Pearson + scaling|1` against
-# {ours}`ablation/macro_f1/ANN/random + scaling|1`. The plain tree, at {ours}`yardsticks/accuracy/Decision tree`, is
-# more accurate than every network.
+# Pearson's. In macro F1 the ranking leads, {ours}`ablation/macro_f1/ANN/Pearson + scaling|1` against
+# {ours}`ablation/macro_f1/ANN/random + scaling|1`, but only because one of the three lots does badly. The plain
+# tree, at {ours}`yardsticks/accuracy/Decision tree`, is more accurate than every network.
 #
 # ## Why scale matters
 #

@@ -6,8 +6,8 @@
 # flows that the model has already seen?
 #
 # On this page you will count copies in three ways, and measure what they add to a score without being misled by
-# the class mix. You need the primer on [leakage](../primer/03_leakage). This page and [the next](03_shortcuts) make
-# an audit that you can run on [your own flows](../manual/own-flows).
+# the class mix. You need the primer on [leakage](../primer/03_leakage). This page, [shortcuts](03_shortcuts) and
+# [splits](03b_splits) make an audit that you can run on [your own flows](../manual/own-flows).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -122,9 +122,9 @@ else:
     say(f"No class has {fewest_compared} seen and {fewest_compared} unseen test rows.")
 
 # %% [markdown]
-# On RT-IoT2022, having met a flow is worth {ours}`twins-seen-easier.rt-iot2022|1` of recall. Most of that is the UDP
+# On RT-IoT2022, the seen rows lead by {ours}`twins-seen-easier.rt-iot2022|1` of mean recall. Most of that is the UDP
 # scan: {ours}`seen/seen_recall/NMAP_UDP_SCAN|1` when seen, {ours}`seen/unseen_recall/NMAP_UDP_SCAN|1` when not. On
-# N-BaIoT it is worth nothing. Most classes are missing from the table, because they are small, or nearly all seen,
+# N-BaIoT they have no lead. Most classes are missing from the table, because they are small, or nearly all seen,
 # or nearly all unseen.
 #
 # ## Removing twins before the split
@@ -197,7 +197,7 @@ run.show(
 )
 
 # %% [markdown]
-# The flood shrinks from {ours}`twins-by-class/rows/kept/DOS_SYN_Hping` test rows to
+# The flood, DOS_SYN_Hping, shrinks from {ours}`twins-by-class/rows/kept/DOS_SYN_Hping` test rows to
 # {ours}`twins-by-class/rows/removed/DOS_SYN_Hping`. NMAP_FIN_SCAN is left with a single one, which the tree misses,
 # and that row makes three quarters of the fall. So the safe lesson is not that the tree is poor. It is that this
 # dataset tests most attacks on a few dozen distinct flows at most.

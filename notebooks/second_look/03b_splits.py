@@ -70,8 +70,8 @@ show_table(
 
 # %% [markdown]
 # RT-IoT2022, the only dataset that we have in full, has no clock, no address and one file. We do not take the order
-# of its rows for time, since nothing says that it is. **It allows only a random split**, and so do the scores that
-# rest on it, in study 2 and in this book.
+# of its rows for time, since nothing says that it is. **It allows only a random split**, so every score on it, in
+# study 2 and in this book, comes from one.
 #
 # Having the column is not enough: a detector needs normal flows and attacks on both sides. We try each split, and say
 # what is lacking where one fails. Naming a column in the `split` parameter adds a split by that column.
@@ -318,8 +318,8 @@ if losing:
 # ```
 #
 # Only a little. Without ports it gains under two points on CIC-IDS2017's later flows, and raises fewer false alarms
-# on IoTID20's new hosts, though still far too many. The large drops remain, because hosts differ in more than their
-# ports.
+# on IoTID20's new hosts, though still far too many. On IoTID20's later flows it raises more. The large drops remain,
+# because hosts differ in more than their ports.
 
 # %%
 no_ports = {

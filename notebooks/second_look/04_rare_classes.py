@@ -204,7 +204,7 @@ show_figure(
 # %% [markdown]
 # The tree's {ours}`rare/recall/Decision tree/No balancing/NMAP_FIN_SCAN|1` on the FIN scan could be anything from
 # {ours}`rare/low/Decision tree/No balancing/NMAP_FIN_SCAN|0` to
-# {ours}`rare/high/Decision tree/No balancing/NMAP_FIN_SCAN|0`. The one gain that reaches the edge of its interval
+# {ours}`rare/high/Decision tree/No balancing/NMAP_FIN_SCAN|0`. The one gain that passes the end of its interval
 # is SMOTE's on Slowloris, with the forest: {ours}`rare/recall/Random forest/No balancing/DDOS_Slowloris|1` to
 # {ours}`rare/recall/Random forest/SMOTE/DDOS_Slowloris|1`.
 #

@@ -186,7 +186,8 @@ run.show(
 # because the flood dominates it. The mean over the kinds of attack falls from
 # {ours}`thresholds/kind_recall/XGBoost/usual|1` to {ours}`thresholds/kind_recall/XGBoost/budget|1`.
 #
-# The tree gives its top score to too many normal flows, so it can meet the budget only by staying silent.
+# The tree gives its top score to too many normal flows, so it can meet the budget only by staying silent. With one
+# seed the forest is silent too.
 #
 # ## When attacks are rare
 #

@@ -100,8 +100,8 @@ else:
 
 # %% [markdown]
 # Averaged over the kinds, XGBoost catches {ours}`known-recall|1` of a known attack and {ours}`new-recall|1` of a new
-# one. The mean hides two failures: {ours}`left-out/recall/XGBoost/new/NMAP_UDP_SCAN|0` of the UDP scan and
-# {ours}`left-out/recall/XGBoost/new/ARP_poisioning|0` of ARP poisoning.
+# one. The mean hides two failures: it catches only {ours}`left-out/recall/XGBoost/new/NMAP_UDP_SCAN|0` of the UDP
+# scan and {ours}`left-out/recall/XGBoost/new/ARP_poisioning|0` of ARP poisoning.
 #
 # A classifier learns a border between the examples that it was given, and has no idea of "unusual". So a high recall
 # needs care too: RT-IoT2022 has five kinds of Nmap scan, and leaving one out leaves its relatives in.

@@ -162,7 +162,7 @@ run.show(
 #
 # ## Speed
 #
-# The papers time training. A device cares about something else: how long one flow takes when it arrives alone.
+# Studies 1 and 3 time training. A device cares about something else: how long one flow takes when it arrives alone.
 # Python's `Timer` repeats a job until it has run for a fifth of a second, which even a coarse clock can measure.
 
 

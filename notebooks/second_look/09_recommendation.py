@@ -190,9 +190,10 @@ run.show(
 )
 
 # %% [markdown]
-# No. The lead over the two stages is {ours}`naming-leads/lead/Two stages`, with an interval from
+# We cannot tell. The lead over the two stages is {ours}`naming-leads/lead/Two stages`, with an interval from
 # {ours}`naming-leads/lead_low/Two stages|bare` to {ours}`naming-leads/lead_high/Two stages|bare`. Every interval
-# holds zero, so **all four tie**. Macro F1 leans on two classes of about ten test rows each, and swings with them.
+# holds zero, so **the recipe ties with all three**. Macro F1 leans on two classes of about ten test rows each, and
+# swings with them.
 #
 # Next we ask everyone study 3's question: any kind of attack counts as an alarm, even if it is the wrong kind.
 
@@ -318,8 +319,8 @@ show_table(
 # **Start from the two stages.** `ids_lib.studies.second_look.recommended_pipeline()` gives the pipeline.
 #
 # **Why.** No detector beats it in any trial, and its mean net recall is the highest: {ours}`two-stages-net-recall`,
-# against {ours}`ann-net-recall` for the ANN, which comes next. That breaks a tie, and proves no lead: by the
-# intervals, the ANN, the hybrid and our recipe are its equals. It also has a threshold to turn, and
+# against {ours}`ann-net-recall` for the ANN, which comes next. That breaks a tie, and proves no lead: the
+# ANN, the hybrid and our recipe are never beaten either. It also has a threshold to turn, and
 # [exports to one small file](08_edge).
 #
 # **At what price.** On RT-IoT2022 its accuracy is {ours}`naming/accuracy/Two stages`, with false alarms on
@@ -442,7 +443,7 @@ show_table(
 # :class: dropdown
 # ```
 #
-# The two smallest, and above all NMAP_FIN_SCAN, which makes over two thirds of the gap. It has nine test rows, so
+# The two smallest, and above all NMAP_FIN_SCAN, which makes about two thirds of the gap. It has nine test rows, so
 # one flow moves its F1 by about five points.
 
 # %%
