@@ -141,7 +141,7 @@ results = run.fit(models, splits[:1])
 
 # %% [markdown]
 # Each classifier keeps its mean training loss for every epoch, in *nats*, which are like bits but use the
-# natural logarithm. A model that knew only the classes' shares would lose their entropy.
+# natural logarithm. A model that knew only the classes' shares would have a loss equal to their entropy.
 
 
 # %%

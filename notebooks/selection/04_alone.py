@@ -107,8 +107,8 @@ run.show(simple, columns, "Two constant answers and a tree.")
 
 # %% [markdown]
 # The floor is {ours}`yardsticks/accuracy/Always the largest class|1`, and our unscaled DNN is barely above it. The
-# tree, at {ours}`yardsticks/accuracy/Decision tree`, beats every network. And the middle row looks very like the
-# paper's DNN, a clue that [the next page](04b_the_dnn) follows.
+# tree, at {ours}`yardsticks/accuracy/Decision tree`, beats every network in accuracy, though not in macro F1. And
+# the middle row looks very like the paper's DNN, a clue that [the next page](04b_the_dnn) follows.
 #
 # ## Other readings of the ANN
 #

@@ -170,8 +170,8 @@ run.show(both, ["accuracy", "precision"], caption, across="arm", variant="Select
 # :class: dropdown
 # ```
 #
-# Ten: thirty do no better. One feature already tells the large classes apart, so accuracy starts high. The rare
-# classes need features of their own, and macro F1 shows far more clearly when they get them.
+# Ten: thirty add next to nothing. One feature already tells the large classes apart, so accuracy starts high. The
+# rare classes need features of their own, and macro F1 shows far more clearly when they get them.
 
 # %%
 tree = DecisionTreeClassifier(max_depth=20)

@@ -118,7 +118,7 @@ show_figure(
 #
 # After selection the paper has {paper}`variance-selected`, without naming the selector. Pearson's, the one that it
 # favours, gives {ours}`variance-selected|1`. But a higher curve is no sign of a better model. Ten components tend to
-# cover more of 32 columns than of 83, and they cover all of five.
+# cover more of 32 columns than of 83, and they cover the whole of CFS's five.
 #
 # ## The 15 models
 #
@@ -186,7 +186,7 @@ show_figure(
 )
 
 # %% [markdown]
-# The dense networks' errors drop sharply where PCA comes in, and that is also where scaling comes in. The fair
+# Our dense networks' errors drop sharply where PCA comes in, and that is also where scaling comes in. The fair
 # comparison for PCA is with the same network on standardised features:
 #
 # - The ANN alone scores {ours}`table5/accuracy/raw/ANN` raw and {ours}`table5/accuracy/standardised/ANN` standardised.

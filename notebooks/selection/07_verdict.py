@@ -41,9 +41,9 @@
 #
 # **5. The best model is even across the classes, with few false alarms.** It is less so than its accuracy suggests.
 #
-# - *Paper and ours:* the paper cites its Table 8, and a precision of {paper}`table7.ann.pearson.precision`. Our
-#   weakest class has a recall of {ours}`balanced-across-classes|0`, and {ours}`few-false-alarms|1` of normal flows
-#   raise an alarm.
+# - *Paper and ours:* the paper cites its Table 8, and a precision of {paper}`table7.ann.pearson.precision`. The
+#   recall of each seed's weakest class averages {ours}`balanced-across-classes|0` in our run, and
+#   {ours}`few-false-alarms|1` of normal flows raise an alarm.
 # - *Cause:* weighted scores follow the one flood that is most of the rows. The paper's own Table 8 shows the same.
 # - *How sure:* sure of the uneven recall. The false alarms run from {ours}`few-false-alarms|min|1` to
 #   {ours}`few-false-alarms|max|1` with the seed.
@@ -243,8 +243,8 @@ say("From the paper's Table 8: FNR {fnr:.2%}, FPR {fpr:.2%}.".format(**alarms(th
 # :class: dropdown
 # ```
 #
-# About 380, ten times as many as the whole dataset holds. The interval narrows only with the square root of the
-# rows.
+# About 380, ten times as many as the whole dataset holds of that class. The interval narrows only with the
+# square root of the rows.
 
 # %%
 next(n for n in range(7, 2000, 7) if np.ptp(wilson_interval(4 * n // 7, n)) <= 0.10)

@@ -54,7 +54,7 @@ for setting, why in swept.unfinished.items():
 require(len(swept.rows), "The page recorded no measurement, so there is nothing to draw.")
 
 # %% [markdown]
-# A page records many measures, and we take three from each experiment. Those in `measures` come first, then those
+# A page records many measures, and we take up to three from each experiment. Those in `measures` come first, then those
 # that the parameter moved.
 
 
@@ -126,8 +126,9 @@ for group, rows in shown.groupby("group", sort=False):
 
 # %% [markdown]
 # In the published run, more rows raise the full tree's accuracy at each step, and its macro F1 mostly at the first.
-# They do not rescue the small tree, whose macro F1 stays far below: it lacks leaves, not data. The floor rises too,
-# though it learns nothing, because a sample gives the rare classes a larger share. So read a curve against its floor.
+# They do not rescue the small tree, whose macro F1 stays far below: it lacks leaves, not data. The floor, which
+# always answers the largest class, rises too, though it learns nothing: the smaller the sample, the larger the rare
+# classes' share. So read a curve against its floor.
 #
 # ## The numbers
 #

@@ -152,8 +152,9 @@ if training:
     run.show(scores, shown, f"The test rows, with a false-alarm budget of {budget:.2%}.")
 
 # %% [markdown]
-# The budget holds on average, and only for traffic like the validation rows. Two things can defeat it: too few normal
-# flows to place the threshold, and a model, such as a lone tree, that gives many flows the same score.
+# The budget holds on average over many splits, so the mean of a few seeds can exceed it. And it holds only for traffic
+# like the validation rows. Two things can defeat it: too few normal flows to place the threshold, and a model, such as
+# a lone tree, that gives many flows the same score.
 
 # %%
 if training:
@@ -273,8 +274,8 @@ if odd:
     show_table(worst, "The columns that are most often out of range.")
 
 # %% [markdown]
-# Set that share beside the one measured on the test rows, which is on the card. If it is far higher, suspect
-# other units, another flow meter or another network, and trust none of the card's rates.
+# Set the share of flows that are out of range beside the one measured on the test rows, which is on the card. If it
+# is far higher, suspect other units, another flow meter or another network, and trust none of the card's rates.
 #
 # ## The worked example
 #

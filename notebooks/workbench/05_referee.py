@@ -62,7 +62,7 @@ say(f"The flows have these columns: {', '.join(submission.flows.columns)}.")
 # tree passes every harder test. Leave a column out with `-p drop NAME`.
 #
 # **4. Measure what the tree is worth**, with the same `drop`, and with `-p split host` or `-p split time` if the
-# audit asks for it. Its baseline "Decision tree" is the authors' detector, limited to a depth of 20.
+# audit asks for it. The comparison's baseline "Decision tree" is the authors' detector, limited to a depth of 20.
 #
 # ```bash
 # ids-book run workbench/02_compare -p dataset capstone/flows.csv -p baselines "Decision tree" --out compare
