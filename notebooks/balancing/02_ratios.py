@@ -177,7 +177,7 @@ columns = ["precision", "recall", "f1"]
 run.show(untouched, columns, "Untouched test rows.", across="model", variant="Ratio")
 
 # %% [markdown]
-# Equal classes are not best. On untouched rows the hybrid's mean F1 is {ours}`more-majority-helps|3` higher at 1:4
+# On untouched rows, equal classes are not best: the hybrid's mean F1 is {ours}`more-majority-helps|3` higher at 1:4
 # than at 1:1. Nearly all of that is IoTID20, where the resampled rows show
 # {ours}`ratios/f1/resampled/Hybrid/1:1/iotid20|2` at 1:1, and the untouched ones
 # {ours}`ratios/f1/untouched/Hybrid/1:1/iotid20|2`. On the other datasets, and with XGBoost, the ratio moves F1 by

@@ -56,7 +56,7 @@ say(note)
 #
 # The text does not say, but the scores do. For each positive test row, a model with recall R and precision P
 # makes 1 − R misses and R (1 − P) / P false positives. All errors together are 1 − accuracy of the rows. Dividing
-# one by the other gives the share of the test rows that were positive.
+# that by the errors for each positive row gives the share of the test rows that were positive.
 
 # %%
 paper = run.paper.table("table8")
@@ -138,9 +138,9 @@ hybrids = before.query("model == 'Hybrid'")
 run.show(hybrids, ["f1"], caption, across="arm", dataset="Dataset", variant="Balancing")
 
 # %% [markdown]
-# Balancing before the split flatters every sampler. Averaged over the datasets, F1 on resampled rows is too high by
-# {ours}`smote-flattered` with SMOTE, {ours}`random-flattered` with random under-sampling and
-# {ours}`csmcr-flattered` with CSMCR. Most of that comes from IoTID20, the hardest of the four.
+# Balancing before the split flatters every sampler on average. Over the datasets, the hybrid's mean F1 on resampled
+# rows is too high by {ours}`smote-flattered` with SMOTE, {ours}`random-flattered` with random
+# under-sampling and {ours}`csmcr-flattered` with CSMCR. Most of that comes from IoTID20, the hardest of the four.
 #
 # ## Balanced after the split
 #
@@ -179,7 +179,7 @@ run.show(
 # Balancing buys next to nothing here. It adds no information: it moves the boundary towards the majority, which
 # pays for recall with precision, and under-sampling also throws rows away. CSMCR's mean F1 is
 # {ours}`csmcr-costs-f1|abs|3` below that of no balancing with the hybrid, and {ours}`csmcr-costs-f1-xgboost|abs|3`
-# below with XGBoost. The hybrid's loss is all on IoTID20.
+# below with XGBoost. The hybrid's loss is nearly all on IoTID20.
 #
 # Against random under-sampling, CSMCR has a case. With XGBoost it leads on every dataset, by
 # {ours}`csmcr-beats-random-after-xgboost|3` on average. With the hybrid it leads on three, but loses so much on
@@ -244,8 +244,8 @@ else:
 #
 # **A sampler that drops copies also drops their weight.** It need not end badly: XGBoost learns the flow from one
 # row, and scores {ours}`clockless/f1/XGBoost/CSMCR|3`. Nor does it count against the paper, which presumably had
-# the five columns, so no claim is judged on this control. But a clock is no evidence of an attack, and a detector
-# for real traffic would have to do without it.
+# the five columns, so none of its claims is judged on this control. But a clock is no evidence of an attack, and a
+# detector for real traffic would have to do without it.
 #
 # ## Where the time goes
 #
@@ -309,7 +309,8 @@ show_figure(
 #
 # By a great deal: on RT-IoT2022 the tree gets an MCC of {ours}`noise/mcc/resampled|2` on resampled rows, and
 # {ours}`noise/mcc/untouched|2` on untouched ones. An honest MCC is 0 here, give or take chance. The rest is leakage:
-# the tree recognises invented rows by their relatives in training.
+# the tree recognises invented rows by their relatives in training. We use at most 3,000 rows, and give SMOTE one
+# neighbour in place of its usual five.
 
 # %%
 first = largest(splits)[0]

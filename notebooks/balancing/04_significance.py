@@ -47,7 +47,7 @@ say(note)
 # %% [markdown]
 # ## The scores
 #
-# We take the last page's models from the cache, balanced before and after the split.
+# We take the previous page's models from the cache, balanced before and after the split.
 
 # %%
 hybrid = RegNetFBNetClassifier(epochs=run.epochs(hybrid_epochs), jit_compile=not run.quick)
@@ -151,7 +151,8 @@ implied = pd.DataFrame(implied, ["Printed p", "p with four datasets"]).T
 show_table(implied.rename_axis("Statistic"), "The p for t is two-sided.", digits=3)
 
 # %% [markdown]
-# The printed p-values are somewhat smaller than four datasets allow, though each stays below 0.05.
+# The printed p-values are somewhat smaller than four datasets allow, though each stays below 0.05. That takes the
+# t-tests as two-sided. One-sided tests would halve their p-values, to just under the printed ones.
 #
 # ## Our scores
 #
@@ -176,8 +177,9 @@ else:
 # %% [markdown]
 # No test finds CSMCR significantly better, with either model, in either order of work. Balanced before the split,
 # the hybrid gives t = {ours}`t-smote|2` against SMOTE and {ours}`t-random|2` against random under-sampling: the
-# sign is against CSMCR. It comes nearest with XGBoost, balanced after the split, against random under-sampling,
-# where it leads by {ours}`tests/lead/after/XGBoost/Random` with p = {ours}`tests/p/after/XGBoost/Random|2`.
+# sign is against CSMCR. CSMCR comes nearest to a significant lead with XGBoost, balanced after the split, against
+# random under-sampling, where it leads by {ours}`tests/lead/after/XGBoost/Random` with
+# p = {ours}`tests/p/after/XGBoost/Random|2`.
 #
 # ## What four datasets can show
 #
@@ -195,7 +197,7 @@ show_table(table, "What a paired t-test at the 5% level can detect.", index=Fals
 
 # %% [markdown]
 # By convention a d of 0.8 is a large effect, and four datasets miss it four times in five. They can confirm only a
-# lead that is nearly the same everywhere. The interval is the better summary: it shows which leads and losses the
+# lead whose measured d is about 1.6 or more. The interval is the better summary: it shows which leads and losses the
 # data still allow.
 #
 # ## The paper's statements
@@ -212,7 +214,8 @@ show_table(table, "What a paired t-test at the 5% level can detect.", index=Fals
 # :label: balancing-significance-sign
 #
 # The t-test assumes that the leads are normally distributed, which four values cannot confirm. The sign test
-# assumes less: it only counts wins. How many datasets must a sampler win, out of as many, to reach p < 0.05?
+# assumes less: it only counts wins. If a sampler wins on every dataset, how many datasets does it take to reach a
+# two-sided p < 0.05?
 # ```
 
 # %% [markdown]

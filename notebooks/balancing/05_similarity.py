@@ -52,8 +52,8 @@ say(note)
 # ## Five bands
 #
 # The text does not say which dataset it banded, or to what each row was compared. We take our largest dataset, and
-# walk its majority rows in a seeded order. Each becomes a direction of length 1, as in CSMCR, so that a product of
-# two is their similarity.
+# walk its majority rows in a seeded order. Each becomes a direction of length 1, as in CSMCR, so that the dot
+# product of two is their similarity.
 
 
 # %%

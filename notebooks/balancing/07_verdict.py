@@ -2,9 +2,9 @@
 # # The verdict on study 3
 #
 # CSMCR does save training time, and our copy of the method scores much as the paper's does. We do not find that it
-# beats the other samplers, or that equal classes are best. All of this rests on **our reconstructions** of the
-# sampler and the network, with three seeds, on RT-IoT2022 and on samples of the other three datasets, two of them
-# thinned.
+# scores significantly better than the other samplers, or that equal classes are best. All of this rests on
+# **our reconstructions** of the sampler and the network, with three seeds, on RT-IoT2022 and on samples of the other
+# three datasets, two of them thinned.
 #
 # ## The main claims
 #
@@ -15,9 +15,9 @@
 #    earlier work, whose test rows may differ.
 # 2. **CSMCR cuts training time against over-sampling: {verdict}`halves-training-time`.** The paper saves a share of
 #    {paper}`time-saved`, and we save {ours}`time-saved|2`, or {ours}`halves-training-time-xgboost|2` with XGBoost.
-#    The size of the saving depends on the class ratios and on how a model trains. We are sure of it, since it
-#    follows from the row counts. Random under-sampling saves as much, and on all of RT-IoT2022 CSMCR itself is
-#    [slower than SMOTE](06_scalability).
+#    The size of the saving depends on the class ratios and on how a model trains. We are sure of a saving, since it
+#    follows from the row counts. Random under-sampling saves as much, and on all of RT-IoT2022 CSMCR's sampling is
+#    [slower than SMOTE's](06_scalability).
 # 3. **CSMCR scores significantly better than SMOTE and random under-sampling: {verdict}`significant-over-random`.**
 #    The paper has t = {paper}`t-smote` and {paper}`t-random`; we have {ours}`t-smote|2` and {ours}`t-random|2`. Its
 #    own Table 8 [does not give those values](04_significance) either, and its lead over random under-sampling comes
@@ -28,9 +28,9 @@
 #    {paper}`table4.iotid20.f1` at 1:1 to {paper}`table7.iotid20.f1` at 1:4. Ours goes from
 #    {ours}`ratios/f1/resampled/Hybrid/1:1/iotid20` to {ours}`ratios/f1/resampled/Hybrid/1:4/iotid20`, and on
 #    untouched rows it rises from {ours}`ratios/f1/untouched/Hybrid/1:1/iotid20|2` to
-#    {ours}`ratios/f1/untouched/Hybrid/1:4/iotid20|2`. A likely cause is that a balanced test set [favours 1:1
-#    whatever the model](02_ratios). We are only moderately sure: on the other datasets the ratios are nearly tied,
-#    and with XGBoost the verdict is {verdict}`one-to-one-best-xgboost`.
+#    {ours}`ratios/f1/untouched/Hybrid/1:4/iotid20|2`. A likely cause of the paper's fall is that a balanced test set
+#    [favours 1:1 whatever the model](02_ratios). We are only moderately sure: on the other datasets the ratios are
+#    nearly tied, and with XGBoost the verdict is {verdict}`one-to-one-best-xgboost`.
 #
 # The rest of this page compares the paper with other studies, goes through the large gaps, and checks the paper
 # against itself. You need [the four ways to balance](03_samplers).
@@ -103,7 +103,7 @@ run.show(scores, ["precision", "f1"], caption, across="arm", dataset="Dataset")
 #
 # ## The large gaps
 #
-# The widest gaps are where the paper's network does badly after random under-sampling, and ours does not. Two
+# Some of the widest gaps are where the paper's network does badly after random under-sampling, and ours does not. Two
 # readings of the text could make a network fail so: that its input was not standardised, which the results section
 # never mentions, or that it trained for much less time. We try both. To explain the paper's table, a reading must
 # hurt random under-sampling and spare CSMCR.
@@ -144,21 +144,21 @@ run.show(readings, ["accuracy"], caption, across="arm", variant="Balancing")
 # - **Bot-IoT, random under-sampling: unexplained.** Accuracy is {paper}`table8.bot-iot.random.accuracy` against our
 #   {ours}`samplers/accuracy/resampled/Hybrid/Random/bot-iot`. The paper's row is close to [a constant
 #   answer](03_samplers), which suggests a run that failed to learn. Ours stays at
-#   {ours}`bot-iot-random-works|min|2` or more under both readings. Our sample's attacks appear to be a random draw
+#   {ours}`bot-iot-random-works|min|4` or more under both readings. Our sample's attacks appear to be a random draw
 #   from the release, so it is a fair test of this row, but it has only {ours}`datasets/features/bot-iot` features.
 # - **Bot-IoT, no balancing: probably our sample.** Accuracy is {paper}`table8.bot-iot.no-balancing.accuracy`
 #   against our {ours}`samplers/accuracy/resampled/Hybrid/No balancing/bot-iot`. With thousands of attacks for each
 #   normal row, a network may well give one answer. We have five for each, and cannot test that.
 # - **Bot-IoT, SMOTE and CSMCR: unexplained.** We are higher: SMOTE's F1 is {paper}`table8.bot-iot.smote.f1` against
-#   our {ours}`samplers/f1/resampled/Hybrid/SMOTE/bot-iot`, and CSMCR's {paper}`table4.bot-iot.f1` against
-#   {ours}`ratios/f1/resampled/Hybrid/1:1/bot-iot`. The other measures follow, in Table 11 too, and so does J at
-#   1:4. Among millions of attacks there are odder ones than among our 1,500, which would make the paper's
+#   our {ours}`samplers/f1/resampled/Hybrid/SMOTE/bot-iot`, and CSMCR's in Table 4 is {paper}`table4.bot-iot.f1` against
+#   {ours}`ratios/f1/resampled/Hybrid/1:1/bot-iot`. Several other measures follow, as do accuracy in Table 11 and J
+#   at 1:4. Among millions of attacks there are odder ones than among our 1,500, which would make the paper's
 #   task harder. XGBoost scores as our hybrid does; only the release could settle it.
 # - **IoTID20, nine cells: unexplained.** We are lower in CSMCR's accuracy in Table 4
 #   ({paper}`table4.iotid20.accuracy` against our {ours}`ratios/accuracy/resampled/Hybrid/1:1/iotid20`), and in its
 #   precision in Table 8. We are higher in precision at 1:3 ({paper}`table6.iotid20.precision` against
-#   {ours}`ratios/precision/resampled/Hybrid/1:3/iotid20`), in recall at 1:4, and without balancing in precision and
-#   the four measures that follow it. Our sample is under 1% of the release and holds Mirai's attacks
+#   {ours}`ratios/precision/resampled/Hybrid/1:3/iotid20`), in recall at 1:4, and without balancing in precision,
+#   F1, MCC, markedness and FMI. Our sample is under 1% of the release and holds Mirai's attacks
 #   only. The paper's two runs of CSMCR at 1:1 also differ by 5 points in accuracy, and XGBoost, at
 #   {ours}`ratios/accuracy/resampled/XGBoost/1:1/iotid20`, is above both.
 #
@@ -171,7 +171,7 @@ run.show(readings, ["accuracy"], caption, across="arm", variant="Balancing")
 # our reconstruction. The sections that we lack may explain some of them.
 #
 # - **Which class is the majority?** The text says normal traffic. In all four releases it is attacks, and
-#   RT-IoT2022's unbalanced row [implies as many positives](03_samplers) as that dataset has normal rows.
+#   RT-IoT2022's unbalanced row [implies a share of positives](03_samplers) that matches its share of normal rows.
 # - **CSMCR at 1:1 is reported twice.** Its F1 on IoTID20 is {paper}`table4.iotid20.f1` in Table 4 and
 #   {paper}`table8.iotid20.csmcr.f1` in Table 8. On RT-IoT2022 it is {paper}`table4.rt-iot2022.f1` and
 #   {paper}`table8.rt-iot2022.csmcr.f1`, and on Bot-IoT {paper}`table4.bot-iot.f1` and
@@ -185,7 +185,7 @@ run.show(readings, ["accuracy"], caption, across="arm", variant="Balancing")
 #   as training time.
 # - **The tests of significance do not follow from Table 8.** It gives t = {ours}`table8-tests/t/SMOTE` against
 #   SMOTE, where the paper prints {paper}`t-smote` from a table that we lack. The printed p-values are also [smaller
-#   than four datasets allow](04_significance).
+#   than four datasets allow](04_significance), if the t-tests are two-sided.
 #
 # ## Every claim
 #
