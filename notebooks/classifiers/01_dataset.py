@@ -104,9 +104,9 @@ run.show(scores, list(outline), "Rows are those of the source, before any is rem
 # entirely and still look perfect. Our sample took a limited number of rows from each class, and its largest is
 # only {ours}`dataset/imbalance` its smallest. [Class by class](07_per_class) makes one rare on purpose.
 #
-# Attacks outnumber normal flows in both, and are {ours}`dataset/attack_share|0` of ours, because a flood or a
-# scan makes flows by the thousand. On a working network it is the other way round, which [changes what an alarm
-# is worth](../second_look/05_alarms).
+# Attacks outnumber normal flows in both, and are {ours}`dataset/attack_share|0` of ours. A flood or a scan
+# makes flows by the thousand, and our sample's limit on each class also cuts the normal flows. On a working
+# network attacks are rare, which [changes what an alarm is worth](../second_look/05_alarms).
 #
 # The paper's title speaks of transportation networks. Nothing in it shows that the dataset holds traffic from
 # vehicles or roadside units, so we read it as a study of IoT traffic in general.

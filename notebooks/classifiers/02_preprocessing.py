@@ -37,7 +37,7 @@ from ids_lib.studies.classifiers import SHARES, choose_features, prepare, two_ta
 # ## Step 2: identifiers
 #
 # Step 2 removes the columns that say which flow a row is rather than what it did: addresses, ids and
-# timestamps. Our reader does that as it loads, and says what it took out.
+# timestamps. `run.load` does that, and the box at the top lists what it took out.
 
 # %%
 run = Run("classifiers", profile, seeds)

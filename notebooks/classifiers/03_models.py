@@ -155,7 +155,8 @@ show_figure(
 
 # %% [markdown]
 # A network that *overfits*, learning its training rows by heart, shows a validation loss that climbs while the
-# training loss falls. We read off the epoch that each network kept, and check our count against Keras's.
+# training loss falls. The binary one starts to in its last epochs, which is why we keep the best epoch and not
+# the last. We read off the epoch that each network kept, and check our count against Keras's.
 
 
 # %%
@@ -188,8 +189,8 @@ run.show(scores, shown, "The fitted CNNs.", variant="Task")
 # ## The machine
 #
 # The paper reports wall-clock minutes on a four-core laptop, and the authors' script lets the forest, XGBoost
-# and KNN use every core. We report CPU time on one thread of the machine that the page's box names. Times can
-# therefore be compared only as ratios, and with care.
+# and KNN use every core. We report CPU time on one thread of the hardware that
+# [the published run](../published-run.md) lists. Times can therefore be compared only as ratios, and with care.
 #
 # ```{claims}
 # ```

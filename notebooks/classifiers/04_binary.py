@@ -180,7 +180,8 @@ run.show(scores, ["fpr", "fnr"], "Our error rates, as defined.")
 # ```
 #
 # It does. A class's recall is its correct rows over its rows. Weighting by its rows cancels that denominator,
-# and leaves all correct rows over all rows. A split with no `positive` class gets weighted scores.
+# and leaves all correct rows over all rows. In the code, `positive=None` asks for weighted scores in place of
+# the attack class's own.
 
 # %%
 neutral = run.fit(models, [each.but(positive=None) for each in binary])

@@ -84,7 +84,7 @@ show_figure(
 
 # %% [markdown]
 # Only this corner matters in practice, since nobody can work with a detector that stops one normal flow in
-# ten. A long straight stretch means that many flows share one score, so no threshold lands between its ends.
+# twenty. A long straight stretch means that many flows share one score, so no threshold lands between its ends.
 # KNN has at most six scores, from no votes to five, and a deep tree's leaves nearly all say 0 or 1.
 #
 # ## Operating points
@@ -172,8 +172,8 @@ show_figure(
 # :class: dropdown
 # ```
 #
-# The AUC stays, and the Brier score becomes hundreds of times as large. The order of the flows is the same, yet
-# none of them passes the threshold of one half.
+# The AUC stays, and the Brier score becomes about a thousand times as large. The order of the flows is the
+# same, yet none of them passes the threshold of one half.
 
 # %%
 actual, probability = answers(results["XGBoost"][0])

@@ -111,7 +111,7 @@ run.show(
 # %% [markdown]
 # The tree beats the forest, KNN and the CNN, as it does in the paper, with a *p* that rounds to zero. Against
 # XGBoost it wins {ours}`duels/wins/XGBoost|0` flows on average and loses {ours}`duels/losses/XGBoost|0`. With one
-# seed that could well be chance: *p* is {ours}`duels/p/XGBoost|max|2`.
+# of the seeds the gap could well be chance: its *p* is {ours}`duels/p/XGBoost|max|2`.
 #
 # The test treats flows as independent, which twins are not, and it says nothing of another training set. A
 # small *p* is the least that a ranking needs.

@@ -176,8 +176,8 @@ show_figure(
 # {ours}`forest-most-lost`. That is this measure's own blind spot. When a model can fall back on a feature's
 # relatives, shuffling that one costs little, however useful the family is.
 #
-# Neither measure is a share of *decisions*, as the paper's conclusions put it. To learn whether three features
-# are enough, we must [train on them alone](10_deployment).
+# The paper's conclusions read importance as a share of *decisions*, but neither measure is one. To learn whether
+# three features are enough, we must [train on them alone](10_deployment).
 #
 # ```{claims}
 # ```

@@ -67,10 +67,10 @@ detecting, naming = run.fit(models, binary), run.fit(models, multiclass)
 # %% [markdown]
 # ## The CNN: column order and pooling
 #
-# The paper's CNN comes last, and ours is no better than fourth. The paper gives three reasons. The first is that
-# a filter looks at neighbouring columns, and the order of columns means nothing. If so, shuffling them should
-# make no difference. The second is that averaging over positions dilutes the one feature that matters. If so,
-# passing every position to the dense layers (*flattening*) should help.
+# In accuracy the paper's CNN comes last, and ours is no better than fourth. The paper gives three reasons. The
+# first is that a filter looks at neighbouring columns, and the order of columns means nothing. If so, shuffling
+# them should make no difference. The second is that averaging over positions dilutes the one feature that
+# matters. If so, passing every position to the dense layers (*flattening*) should help.
 #
 # CNNs are slow, so we train these on a subsample of the multi-class rows, beside a baseline of their own. We
 # also train that baseline from a second random start, to see how much two runs differ when nothing has
@@ -106,7 +106,7 @@ run.show(ablation, ["accuracy", "macro_f1", "train_rows"], "On a subsample.", va
 # %% [markdown]
 # Two starts differ by {ours}`restarting` of accuracy. Shuffling changes it by {ours}`shuffling`, and flattening by
 # {ours}`flattening`. We count a change as real if it exceeds both half a point and the gap between the two starts.
-# So the order of the columns does carry nothing, as the paper says, and pooling is not shown to hurt.
+# So the order of the columns makes no real difference here, as the paper expects, and pooling is not shown to hurt.
 #
 # That is a rough yardstick, and the tests have limits. A subsample gives a network far fewer steps, which favours
 # whichever design learns fastest. Flattening also adds parameters. And shuffling tests only the premise, that

@@ -65,14 +65,17 @@
 # | Three header features lead | {verdict}`header-features-lead` | {verdict}`header-features-lead.rt-iot2022` |
 # | Rarity explains the miss | {verdict}`rarity-explains-failure` | {verdict}`rarity-explains-failure.rt-iot2022` |
 #
-# IoT traffic is a little kinder to the paper. There the tree trails the best model by only
-# {ours}`tree-best-multiclass.rt-iot2022|abs`, and XGBoost ties with the forest. The CNN comes last on the binary task,
-# as the paper found. The tree's top three features hold {ours}`importance/top_three/Decision tree/rt-iot2022|1` of its
-# importance, close to the paper's figure, though they are three others. But XGBoost trains more slowly than the tree,
-# where the paper has it four times as fast.
+# IoT traffic is a little kinder to the paper. In naming its attacks, the tree trails the best model by only
+# {ours}`tree-best-multiclass.rt-iot2022|abs`, and XGBoost ties with the forest. The CNN comes last on the
+# binary task, as the paper found. The tree's top three features hold
+# {ours}`importance/top_three/Decision tree/rt-iot2022|1` of its importance, close to the paper's figure, though
+# they are three others. But on our one thread XGBoost trains more slowly than the tree, where the paper has it
+# four times as fast.
 #
-# No statement of the paper's holds on one dataset and fails on the other; where they disagree, one is inconclusive. A
-# claim that fails on both may still be right about ACI-IoT-2023. It is one to check before relying on it elsewhere.
+# No statement of the paper's holds on one dataset and fails on the other; where they disagree, one is
+# inconclusive. (That most errors fall on twins holds on CIC-IDS2017 alone, but it is a finding of ours.) A
+# claim that fails on both may still be right about ACI-IoT-2023. It is one to check before relying on it
+# elsewhere.
 #
 # ## The advice
 #

@@ -219,8 +219,9 @@ show_table(pd.DataFrame([to_flow(probe)]), "An invented probe.", digits=3, index
 # :class: dropdown
 # ```
 #
-# It catches the floods, which do not wait for answers, and misses attacks that hold a proper conversation.
-# Each of those needs another rule. A decision tree is a set of such rules, with thresholds learnt from data.
+# It catches the floods, which do not wait for answers, but under half of the port scans. It mostly misses the
+# attacks that hold a proper conversation. Each of those needs another rule. A decision tree is a set of such
+# rules, with thresholds learnt from data.
 
 # %%
 alarm = simulated.features["bwd_packets"] < 0.5 * simulated.features["fwd_packets"]

@@ -109,8 +109,8 @@ run.show(blind, ["missed_classes", "missed_share"], "Classes with a recall of ze
 
 # %% [markdown]
 # The small tree never finds {ours}`detectors/missed_classes/Small tree` of the classes. They make up
-# {ours}`detectors/missed_share/Small tree|1` of the rows, so that is all that accuracy loses. Harm does not work
-# that way: one guessed password can cost more than a million flood packets.
+# {ours}`detectors/missed_share/Small tree|1` of the rows, so missing them costs accuracy no more than that. Harm
+# does not work that way: one guessed password can cost more than a million flood packets.
 #
 # ## Back to one number
 #

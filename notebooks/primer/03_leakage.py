@@ -117,9 +117,10 @@ repeats = pd.concat([leaky, sound])
 run.show(repeats, ["test", "tomorrow"], "Simulated flows.", variant="Version")
 
 # %% [markdown]
-# The model is hardly different, but the forecast is now a fair one. The rule covers every step that learns
-# from data: filling gaps, scaling, selecting features, sampling. A *pipeline* keeps it for you, by fitting
-# all its steps on the training rows alone. [Study 3](../balancing/03_samplers) shows what is at stake.
+# Tomorrow's score moves little, but the test score falls to within a few points of it: the forecast is now a
+# fair one. The rule covers every step that learns from data: filling gaps, scaling, selecting features,
+# sampling. A *pipeline* keeps it for you, by fitting all its steps on the training rows alone.
+# [Study 3](../balancing/03_samplers) shows what is at stake.
 #
 # ## Leak 2: twins
 #
