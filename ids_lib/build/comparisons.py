@@ -130,8 +130,10 @@ def claims_table(edition: Edition, claims: pd.DataFrame, up: str | None = None, 
         attributes += f' id="{escape(claim.id)}"' * (up is None)
         words = link(up or "", "" if up is None else edition.address_of(claim), claim.claim)
         theirs, where = _figure(claim.paper, claim.unit), [source_name(claim.source), _data(claim.dataset)]
-        if claim.kind == "statement" and (test := edition.papers[claim.part].statements[claim.entry].holds):
-            theirs = note(claim.quantity or "value", code(test))
+        if claim.kind == "statement":
+            entry = edition.papers[claim.part].statements[claim.entry]
+            theirs = note(claim.quantity or "value", code(entry.holds)) if entry.holds else theirs
+            where = ["Our finding"] * entry.finding + where
         where = [edition.name(claim.part)] * (claims["part"].nunique() > 1) + where
         heading = note(
             Html(f'<span class="ids-claim"{attributes}>{words}</span>'), " · ".join(filter(None, where))

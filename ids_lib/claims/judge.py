@@ -115,6 +115,9 @@ def _entry_claims(paper: Paper, name: str, editions: dict[str, pd.DataFrame]) ->
         if entry.each and ours.rows.empty:
             continue
         claim = _claim(paper, entry, ours, evaluate(entry.controlled, rows, paper) if entry.control else None)
+        if dataset and ours.rows.empty:  # or it would look like the same claim on the study's own data
+            tried = rows[rows["experiment"].isin(entry.experiments)]
+            claim["dataset"] = _context(paper, tried).get("dataset", "")
         yield claim | {
             "id": ".".join(filter(None, [paper.part, name, dataset])),
             "claim": entry.claim.replace("{dataset}", dataset and title_of(dataset)),
@@ -193,12 +196,14 @@ def figures(values: Any, entry: Entry) -> dict[str, str]:
 def _context(paper: Paper, rows: pd.DataFrame) -> dict[str, str]:
     if rows.empty:
         return {}
-    sampled = several(rows.loc[rows["coverage"] == "sample", "dataset"])
+    sampled = set(rows.loc[rows["coverage"] == "sample", "dataset"])
     names = []
     for name in several(rows["dataset"]):
         notes = ["sample"] * (name in sampled) + ["stand-in"] * bool(
             paper.datasets and name not in paper.datasets
         )
         names.append(f"{name} ({', '.join(notes)})" if notes else name)
+    # A row over several datasets has their weakest coverage, and does not say whose that is.
+    data = SEVERAL.join(names) + " (not all in full)" * any(SEVERAL in name for name in sampled)
     profile = SEVERAL.join(several(rows["profile"]))
-    return {"seeds": str(rows["seed"].nunique()), "dataset": SEVERAL.join(names), "profile": profile}
+    return {"seeds": str(rows["seed"].nunique()), "dataset": data, "profile": profile}

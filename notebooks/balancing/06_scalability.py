@@ -164,6 +164,8 @@ run.show(whole, ["seconds", "peak", "rows_returned"], "All training rows.", mode
 # At this size CSMCR saves memory, but not balancing time. On RT-IoT2022 it needs
 # {ours}`costs/peak/Both grow/CSMCR/100%|0` against SMOTE's {ours}`costs/peak/Both grow/SMOTE/100%|0`, and takes
 # {ours}`costs/seconds/Both grow/CSMCR/100%|1` against {ours}`costs/seconds/Both grow/SMOTE/100%|1`.
+# These are the best of up to three runs, with labels of true and false. The samplers page times one run with labels
+# of text, which are slow to sort, so its times are longer.
 #
 # SMOTE searches for neighbours only within the minority, and then does one interpolation for each new row. That is
 # little work while the minority is small, so there is little balancing time to save. Its main cost comes

@@ -190,8 +190,8 @@ show_figure(
 )
 
 # %% [markdown]
-# Mending a leak lowers the test score. That can feel like a loss, but the higher score was never going to be
-# delivered.
+# Each panel has its own scale, so compare them by their numbers. Mending a leak lowers the test score. That can
+# feel like a loss, but the higher score was never going to be delivered.
 #
 # ## And outside the simulator?
 #

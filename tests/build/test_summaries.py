@@ -208,6 +208,11 @@ def test_a_statement_shows_its_test_on_each_dataset(book):
     ]
 
 
+def test_a_finding_of_ours_does_not_read_as_the_papers_claim(book):
+    page = book(paper=PAPER + "finding = true\n")
+    assert rows(block(page, "claims"))[0][0] == "A is <b>best</b> Our finding · Section 4 · toy"
+
+
 def test_a_rerun_stands_beside_the_published_run(book):
     page = book(rerun=measured(A=0.5, B=0.8).assign(profile="quick"))
     assert rows(block(page, "claims table5"))[0][1:4] == [

@@ -75,6 +75,18 @@ def test_a_second_dataset_adds_statements_and_moves_no_claim(results, papers):
     assert verdicts(join([results, other]), papers()) == verdicts(results, papers()) | again
 
 
+def test_a_statement_that_a_second_dataset_cannot_test_names_that_dataset(results, papers):
+    other = results.query("arm == 'scaled'").assign(dataset="iotid20")
+    claim = judge(join([results, other]), papers()).set_index("id").loc[f"{BEST}.iotid20"]
+    assert (claim["dataset"], claim["verdict"]) == ("iotid20 (stand-in)", "not tested")
+
+
+def test_a_measure_over_several_datasets_calls_no_one_of_them_a_sample(results, papers):
+    pooled = results.assign(dataset="rt-iot2022; bot-iot", coverage="sample")
+    both = papers('datasets = ["rt-iot2022"]', 'datasets = ["rt-iot2022", "bot-iot"]')
+    assert judge(pooled, both).set_index("id").loc[BEST, "dataset"] == "rt-iot2022; bot-iot (not all in full)"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
