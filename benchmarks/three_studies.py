@@ -3,16 +3,22 @@
 Ours hold more controls than the release's. Study 1's second run, on RT-IoT2022, is left out.
 """
 
-import re
 from collections.abc import Iterator
 
 from benchmarks.clones import Clone, Costs, against_the_release
 from benchmarks.timing import Row
 
 
+def leave_out_the_second_run(book: Clone) -> None:
+    """In the code, since the published rows and prose need `also_on` to stay in paper.toml."""
+    steps = book.root / "ids_lib/build/steps.py"
+    if steps.exists():  # the release has no second run
+        before, after = steps.read_text().split("in paper.also_on")
+        steps.write_text(f"{before}in []{after}")
+
+
 def build(book: Clone) -> Costs:
-    for paper in book.root.glob("notebooks/*/paper.toml"):
-        paper.write_text(re.sub(r"(?m)^also_on = .*\n", "", paper.read_text()))
+    leave_out_the_second_run(book)
     parts = "classifiers", "selection", "balancing"
     pages = [page for part in parts for page in book.root.glob(f"notebooks/{part}/[0-9][0-9]_*.py")]
     only = [word for page in sorted(pages) for word in ("--only", f"{page.parent.name}/{page.stem}")]
