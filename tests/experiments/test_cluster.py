@@ -5,15 +5,12 @@ import time
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from ids_lib.experiments.fingerprint import key_of
 from ids_lib.experiments.parallel import Call, run_all
 
-distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
 
-
-def test_the_calls_outlive_the_worker_that_held_their_rows(monkeypatch, tmp_path):
+def test_the_calls_outlive_the_worker_that_held_their_rows(dask_cluster, tmp_path):
     def total(table, rows, fuse):
         if fuse.exists():
             time.sleep(0.5)  # until every argument has arrived
@@ -24,13 +21,6 @@ def test_the_calls_outlive_the_worker_that_held_their_rows(monkeypatch, tmp_path
     (fuse := tmp_path / "fuse").touch()
     table = pd.DataFrame({"n": np.arange(2_000_000)})  # large enough for Dask to warn of it
     calls = [Call(total, (table, np.arange(rows), fuse), key_of(rows)) for rows in (1000, 2000)]
-    options = {
-        "n_workers": 1,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with distributed.LocalCluster(**options) as cluster:
-        monkeypatch.setenv("IDS_SCHEDULER", cluster.scheduler_address)
+    with dask_cluster(1):
         assert run_all(calls) == [499_500, 1_999_000]
     assert not fuse.exists()

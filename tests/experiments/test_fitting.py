@@ -65,8 +65,7 @@ def test_a_change_refits_only_what_depends_on_it(flows):
     assert reused(fits(flows)) == [False, False]
 
 
-def test_one_worker_two_workers_and_a_cluster_give_equal_results(flows, monkeypatch, tmp_path):
-    distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
+def test_one_worker_two_workers_and_a_cluster_give_equal_results(flows, dask_cluster, monkeypatch, tmp_path):
     models = {"tree": TREE, "ann": make_pipeline(FlowEncoder(), StandardScaler(), ANNClassifier(epochs=50))}
     splits = [split_flows(flows, seed) for seed in (0, 1)]
 
@@ -82,14 +81,7 @@ def test_one_worker_two_workers_and_a_cluster_give_equal_results(flows, monkeypa
     np.testing.assert_equal(weights_and_answers("two"), alone)
 
     monkeypatch.setenv("IDS_CACHE", str(tmp_path / "on the workers"))
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with distributed.LocalCluster(**options) as cluster:
-        monkeypatch.setenv("IDS_SCHEDULER", cluster.scheduler_address)
+    with dask_cluster(2) as cluster:
         np.testing.assert_equal(weights_and_answers("cluster"), alone)
         assert cluster.scheduler.n_tasks >= 4
     assert not (tmp_path / "on the workers").exists()
