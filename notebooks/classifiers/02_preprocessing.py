@@ -41,7 +41,7 @@ from ids_lib.studies.classifiers import SHARES, choose_features, prepare, two_ta
 
 # %%
 run = Run("classifiers", profile, seeds)
-loaded = run.load(dataset, label, normal, max_rows, drop, keep, test_dataset)
+flows = run.load(dataset, label, normal, max_rows, drop, keep, test_dataset)
 
 # %% [markdown]
 # ### Which features?
@@ -70,7 +70,7 @@ loaded = run.load(dataset, label, normal, max_rows, drop, keep, test_dataset)
 # that, so all its rows stay.
 
 # %%
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
+flows = prepare(flows, run.class_rows, min_class_rows, sample_rows)
 say(" ".join(flows.notes))
 
 # %% [markdown]

@@ -44,8 +44,8 @@ from ids_lib.studies.classifiers import SHARES, prepare, scaled, thin, two_tasks
 
 # %%
 run = Run("classifiers", profile, seeds)
-loaded = run.load(dataset, label, normal, max_rows, drop, keep, test_dataset)
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
+flows = run.load(dataset, label, normal, max_rows, drop, keep, test_dataset)
+flows = prepare(flows, run.class_rows, min_class_rows, sample_rows)
 binary, multiclass = two_tasks(run.split(flows, by=split, **SHARES), feature_set)
 say(" ".join(flows.notes))
 

@@ -47,8 +47,8 @@ from ids_lib.studies.classifiers import (
 
 # %%
 run = Run("classifiers", profile, seeds)
-loaded = run.load(dataset, label, normal, max_rows, drop, keep, test_dataset)
-flows = prepare(loaded, run.class_rows, min_class_rows, sample_rows)
+flows = run.load(dataset, label, normal, max_rows, drop, keep, test_dataset)
+flows = prepare(flows, run.class_rows, min_class_rows, sample_rows)
 binary, multiclass = two_tasks(run.split(flows, by=split, **SHARES), feature_set)
 say(" ".join(flows.notes))
 
@@ -185,8 +185,8 @@ for ax, (task, (table, fifth)) in zip(axes, panels.items(), strict=True):
         ax.plot(angles, ring, marker=marker, ms=4, color=colour, label=name, clip_on=False)
     rings = np.linspace(max(0, 100 - 1.3 * max(0.1, 100 - means.min(axis=None))), 100, 4)
     ax.set_xticks(angles[:-1], [run.paper.measure(spoke).heading for spoke in spokes])
-    ax.set_yticks(rings[1:], [f"{value:.2f}" for value in rings[1:]], size=7)
-    ax.set(ylim=(rings[0], 100), title=f"{task} (%)", rlabel_position=36)
+    ax.set(ylim=(rings[0], 100), yticks=rings[1:], yticklabels=[])
+    ax.set_title(f"{task}\nCentre {rings[0]:.2f}%, rim 100%")
     ax.tick_params(axis="x", pad=13)
 figure.get_layout_engine().set(wspace=0.12)
 figure.legend(handles=list(ax.lines), loc="outside lower center", ncols=5, frameon=False)
