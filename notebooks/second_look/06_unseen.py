@@ -104,7 +104,10 @@ else:
 # %% [markdown]
 # Averaged over the kinds, XGBoost catches {ours}`known-recall|1` of a known attack and {ours}`new-recall|1` of a new
 # one. The mean hides two failures: it catches only {ours}`left-out/recall/XGBoost/new/NMAP_UDP_SCAN|0` of the UDP
-# scan and {ours}`left-out/recall/XGBoost/new/ARP_poisioning|0` of ARP poisoning.
+# scan and {ours}`left-out/recall/XGBoost/new/ARP_poisioning|0` of ARP poisoning. Most of the scan's rows are
+# [twins](02_twins) of just two flows, so a small change in the model moves many at once: by the seed, its recall is
+# anywhere from {ours}`left-out/recall/XGBoost/new/NMAP_UDP_SCAN|min|0` to
+# {ours}`left-out/recall/XGBoost/new/NMAP_UDP_SCAN|max|0`.
 #
 # A classifier learns a border between the examples that it was given, and has no idea of "unusual". So a high recall
 # needs care too: RT-IoT2022 has five kinds of Nmap scan, and leaving one out leaves its relatives in.
