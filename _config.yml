@@ -16,6 +16,10 @@ repository:
 parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath, substitution]
 
+# This helper for PDFs would keep the pages from being rendered side by side.
+latex:
+  use_jupyterbook_latex: false
+
 bibtex_bibfiles: [book/references.bib]
 
 sphinx:

@@ -1,7 +1,9 @@
 """The Sphinx extension that _config.yml loads: pages filled in from the results, and offline maths."""
 
+import os
 import posixpath
 import re
+import sys
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from sphinx.util import logging
 from sphinx.util.math import get_node_equation_number
 from sphinx.writers.html5 import HTML5Translator
 
+from ids_lib import settings
 from ids_lib.build.edition import Edition
 from ids_lib.build.sitepage import SitePage
 from ids_lib.claims.judge import write_claims
@@ -27,6 +30,7 @@ from ids_lib.machine import collect_garbage_rarely
 LABEL = re.compile(r"^# (?:\((\S+)\)=|:(?:label|name): (\S+))$", re.MULTILINE)
 GITHUB = re.compile(r"https://github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 NO_REPOSITORY = "executablebooks/jupyter-book"  # what Jupyter Book puts in the place of none
+MOST_PROCESSES = 4  # each holds the whole edition
 
 
 @cache
@@ -42,6 +46,15 @@ def _repository(config: Config) -> tuple[str, str]:
     found = GITHUB.fullmatch(config.html_theme_options.get("repository_url") or "")
     name = found[1] if found and found[1] != NO_REPOSITORY else ""
     return name, config.html_theme_options.get("repository_branch") or "main"
+
+
+def share_pages_among_cores(app: Sphinx) -> None:
+    """Sphinx can, by forking, which is safe on Linux alone. Jupyter Book has no option for it."""
+    _edition(app)  # judged before the fork, so only once
+    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True  # it acts after all reading
+    is_safe = all(each.parallel_read_safe and each.parallel_write_safe for each in app.extensions.values())
+    if is_safe and sys.platform == "linux":
+        app.parallel = min(MOST_PROCESSES, settings.jobs() if settings.jobs() > 0 else os.cpu_count() or 1)
 
 
 def fill_page(app: Sphinx, docname: str, text: list[str]) -> None:
@@ -105,6 +118,7 @@ def write_tables(app: Sphinx, error: Exception | None) -> None:
 def setup(app: Sphinx) -> dict[str, Any]:
     collect_garbage_rarely()
     app.connect("config-inited", configure)
+    app.connect("builder-inited", share_pages_among_cores)
     app.connect("source-read", fill_page)
     app.connect("doctree-read", unlink_absent_pages)
     app.connect("build-finished", write_tables)

@@ -100,6 +100,22 @@ def test_a_broken_link_leaves_the_last_good_book(published):
     assert published.read(f"_build/book/{PAGE}") == before
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Pages are rendered side by side on Linux alone.")
+def test_pages_rendered_side_by_side_are_the_same_and_still_checked(published, monkeypatch):
+    for number in range(6):  # Sphinx reads up to five pages in one process
+        published.write(f"book/selection/1{number}.md", "# More\n\n{ours}`scores/accuracy/A`\n")
+
+    def site(jobs):
+        monkeypatch.setenv("IDS_JOBS", str(jobs))
+        html = render.render(Project(published.root), {}, published.root / f"_build/{jobs}").parent
+        return {page.relative_to(html): page.read_text() for page in html.rglob("*.html")}
+
+    assert site(2) == site(1)
+    published.edit("book/selection/15.md", "accuracy", "acuracy")
+    with pytest.raises(InputError, match="acuracy"):
+        site(2)
+
+
 def test_a_failed_page_costs_no_other_and_nothing_is_published(tiny):
     tiny.edit(SOURCE, "exec(then)", "1 / 0")
     output = tiny("build", "--profile", "paper", "--publish", fails=True)
