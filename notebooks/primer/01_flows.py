@@ -123,7 +123,7 @@ medians = simulated.features[columns].groupby(simulated.classes.rename("Class"))
 show_table(medians, "Medians of simulated flows, in seconds and bytes.")
 
 # %% [markdown]
-# The floods get almost no packets back, and slow HTTP lasts far longer than anything else. A median
+# The floods get back far fewer packets than they send, and slow HTTP lasts far longer than anything else. A median
 # hides the spread, though, so we also draw single flows.
 
 # %% tags=["hide-input"]

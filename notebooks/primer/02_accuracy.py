@@ -175,9 +175,9 @@ show_figure(
 )
 
 # %% [markdown]
-# With an FPR of 1%, {ours}`base-rate/precision/This dataset|1` of its alarms are true on this dataset, of which
-# {ours}`base-rate/attack_share/This dataset|0` is attacks. When 1 flow in 1,000 is an attack, only
-# {ours}`base-rate/precision/Rare attacks|0` are. The detector is the same; only the traffic changed. A small
+# Take an FPR of 1%. On this dataset, where {ours}`base-rate/attack_share/This dataset|0` of the flows are attacks,
+# {ours}`base-rate/precision/This dataset|1` of the detector's alarms are true. When 1 flow in 1,000 is an attack, only
+# {ours}`base-rate/precision/Rare attacks|0` are true. The detector is the same; only the traffic changed. A small
 # share of very many normal flows outnumbers a large share of very few attacks. Overlooking this is the *base
 # rate fallacy* {cite:p}`arp2022dos`, and [a later chapter](../second_look/05_alarms) works it out for a real
 # model.

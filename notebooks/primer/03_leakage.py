@@ -210,7 +210,7 @@ seen = run.record("twins", splits_at_hand, lambda rows: {"seen": 1 - rows.unseen
 run.show(seen, ["seen"], "Test rows that have a twin among the training rows.")
 
 # %% [markdown]
-# On RT-IoT2022, {ours}`twins/seen|0` of the test rows have a twin in training.
+# On RT-IoT2022, {ours}`twins/seen` of the test rows have a twin in training.
 # The second look measures what [twins](../second_look/02_twins) and [shortcuts](../second_look/03_shortcuts)
 # add to the scores on each dataset. Arp and colleagues survey these pitfalls and others {cite:p}`arp2022dos`.
 #

@@ -101,8 +101,9 @@ if (worst := classes["outvoted"].max()) >= 0.01:
     findings["conflicts"] = level, classes["outvoted"].mean(), text
 
 # %% [markdown]
-# A random split puts twins on both sides, so that a model is tested on rows that it has learnt. A little jitter
-# would hide them from that count, so we also count *near twins*, which are equal to two significant digits.
+# A random split puts twins on both sides, so that a model is tested on rows that it has learnt. We count those
+# rows. A little jitter would hide them, so we also count *near twins*, which are equal when rounded to two
+# significant digits.
 
 # %%
 numbers = flows.features.select_dtypes("number")

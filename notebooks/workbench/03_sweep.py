@@ -151,5 +151,5 @@ show_table(table.rename_axis(["Experiment", "", "measure"]), f"The values of {pa
 
 # %% [markdown]
 # A sweep shows how steady a result is. It is no way to choose a value: the best of several test scores is too
-# high, since the test rows then took part in the choice. A run at another setting than the paper's tests none of
+# high, since the test rows then took part in the choice. A run that departs from the paper's setting tests none of
 # its claims.

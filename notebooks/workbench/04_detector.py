@@ -9,7 +9,7 @@
 # ids-book run workbench/04_detector -p detector lab.onnx -p apply_to monday.csv -p write_to alarms.csv
 # ```
 #
-# You need [false alarms](../second_look/05_alarms).
+# You need [the chapter on false alarms](../second_look/05_alarms).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"; your own flows always get "paper"
@@ -274,7 +274,7 @@ if odd:
     show_table(worst, "The columns that are most often out of range.")
 
 # %% [markdown]
-# Set the share of flows that are out of range beside the one measured on the test rows, which is on the card. If it
+# Compare the share of flows that are out of range with the one measured on the test rows, which is on the card. If it
 # is far higher, suspect other units, another flow meter or another network, and trust none of the card's rates.
 #
 # ## The worked example

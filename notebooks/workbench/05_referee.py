@@ -5,7 +5,7 @@
 # the flows and one in the method. Find them with the workbench, and write the referee's report. You need
 # [leakage](../primer/03_leakage), [the audit](01_audit) and [the comparison](02_compare).
 #
-# Each number gives a study of its own. This saves the report and the flows of study 7 in a new folder:
+# Each value of `study` gives a study of its own. This saves the report and the flows of study 7 in a new folder:
 #
 # ```bash
 # ids-book run workbench/05_referee -p study 7 -p save_in capstone
