@@ -181,7 +181,7 @@ if removed:
 # %% [markdown]
 # On RT-IoT2022 mean recall falls from {ours}`twins/mean_recall/rt-iot2022/kept|1` to
 # {ours}`twins/mean_recall/rt-iot2022/removed|1`. No other dataset loses half a point with every seed. Before we make
-# much of it, we look for the classes behind it.
+# much of that fall, we look for the classes behind it.
 
 # %%
 versions = {"kept": kept[flows.name], "removed": removed.get(flows.name, [])}

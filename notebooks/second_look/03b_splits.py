@@ -57,7 +57,7 @@ datasets = [flows, *(run.load(name, max_rows=max_rows) for name in others)]
 #   count two of the groups twice.
 # - **By file**, the same goes for all flows of one file.
 #
-# The clock, the address and the file's name are no features. They are kept beside the features, in `flows.context`.
+# The clock, the address and the file's name are not features. They are kept beside the features, in `flows.context`.
 
 # %%
 ways = ["time", "host", "file"]
@@ -124,7 +124,7 @@ if missing:
 
 # %% [markdown]
 # With two seeds, CIC-IDS2017's main attacker is among the test hosts, and takes twelve classes with it. Counting those
-# rows as errors would measure the split, not the model, so we will score them apart.
+# rows as errors would measure the split, not the model, so we leave them out of the accuracy and give their share.
 #
 # ## Each paper's best model
 #
@@ -196,7 +196,7 @@ run.show(
 # On CIC-IDS2017's later flows the tree falls from an expected
 # {ours}`splits/expected/cic-ids2017-improved/time/Decision tree|1` to
 # {ours}`splits/accuracy/cic-ids2017-improved/time/Decision tree|1`. On new hosts it loses anything from nothing to
-# {ours}`splits/drop/cic-ids2017-improved/host/Decision tree|max|0`, by which hosts are tested. On Bot-IoT's new
+# {ours}`splits/drop/cic-ids2017-improved/host/Decision tree|max|0`, depending on the hosts tested. On Bot-IoT's new
 # hosts the tree loses {ours}`splits/drop/bot-iot/host/Decision tree|0`, and the ANN
 # {ours}`splits/drop/bot-iot/host/ANN|0`. The hybrid, with its easier task, loses less on average on these two
 # datasets. IoTID20's later flows cost the ANN {ours}`splits/drop/iotid20/time/ANN|1`, and the other two nothing.
@@ -295,7 +295,7 @@ if losing:
 #
 # **Bot-IoT, by host.** Its DoS and DDoS floods differ in their rate of packets (`srate`). One machine sends its DoS
 # about twice as fast as the others, as fast as a DDoS, and the tree's recall on it falls to
-# {ours}`drops/recall/bot-iot/DoS/srate|0`. With the other seeds no one column stands out.
+# {ours}`drops/recall/bot-iot/DoS/srate|0`. When other machines are tested, no one column stands out.
 #
 # ## Findings
 #
@@ -311,7 +311,7 @@ if losing:
 # ```{exercise}
 # :label: second-look-splits-ports
 #
-# Ports turn up often in the last table. Does the tree hold up better on the harder splits without them?
+# Ports turn up often in the rows behind the drops. Does the tree hold up better on the harder splits without them?
 # ```
 
 # %% [markdown]

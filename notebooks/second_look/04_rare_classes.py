@@ -205,8 +205,9 @@ show_figure(
 # %% [markdown]
 # The tree's {ours}`rare/recall/Decision tree/No balancing/NMAP_FIN_SCAN|1` on the FIN scan could be anything from
 # {ours}`rare/low/Decision tree/No balancing/NMAP_FIN_SCAN|0` to
-# {ours}`rare/high/Decision tree/No balancing/NMAP_FIN_SCAN|0`. In these means, one gain just passes the end of its
-# interval: SMOTE's on Slowloris, with the forest, from {ours}`rare/recall/Random forest/No balancing/DDOS_Slowloris|1`
+# {ours}`rare/high/Decision tree/No balancing/NMAP_FIN_SCAN|0`. In these means, one gain just passes the end of the
+# interval for "No balancing": SMOTE's on Slowloris, with the forest, from
+# {ours}`rare/recall/Random forest/No balancing/DDOS_Slowloris|1`
 # to {ours}`rare/recall/Random forest/SMOTE/DDOS_Slowloris|1`. Seed by seed, each remedy does so at least once, and
 # always on Slowloris.
 #
@@ -219,7 +220,8 @@ show_figure(
 # because invented rows are no evidence. Only recording more of the rare attack does. These results are for trees,
 # which can give a few rows a leaf of their own; a network may respond differently.
 #
-# Each remedy's test shows the tree's value, and must fall the same way for the forest.
+# Each remedy's test shows the tree's value, and must fall the same way for the forest. The three tests of recall are
+# inconclusive because the forest gains over half a point with one seed, though not on average.
 #
 # ```{claims}
 # ```

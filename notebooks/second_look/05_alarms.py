@@ -219,7 +219,7 @@ run.show(
 # On the test rows XGBoost's precision is {ours}`boosters/precision/XGBoost`. On this day it raises
 # {ours}`day/false_alarms/XGBoost/usual` false alarms for {ours}`day/real_alarms/XGBoost/usual` real ones, a precision
 # of {ours}`day/precision/XGBoost/usual|0`. The budget's threshold brings that back to
-# {ours}`day/precision/XGBoost/budget|0`.
+# {ours}`day/precision/XGBoost/budget|0`, as a mean over the seeds.
 #
 # Ignoring this is the *base rate fallacy* {cite:p}`arp2022dos`. Our arithmetic is still kind to the detector: it
 # assumes that tomorrow's normal traffic and attacks are like the recording's. It is harsh in one way, since a real

@@ -80,7 +80,7 @@ def borrow(rows, columns, lenders, seed):
 
 
 # %% [markdown]
-# Padding multiplies sizes by `padding_factor`. Delay multiplies times, and divides rates, by `slowdown`. Where that
+# Padding multiplies sizes by `padding_factor`. Timing multiplies times, and divides rates, by `slowdown`. Where that
 # would take a column outside the range of the training rows, `stretch` gives the row a smaller factor.
 
 
@@ -166,8 +166,8 @@ show_figure(
 # {ours}`changes/kind_recall/Decision tree/All together|1`, XGBoost to
 # {ours}`changes/kind_recall/XGBoost/All together|1` and the ANN to {ours}`changes/kind_recall/ANN/All together|1`.
 # With one seed, the window size alone takes the tree to {ours}`changes/kind_recall/Decision tree/Window size|min|1`.
-# One deep question does it: that tree asks for the first window where the others ask for the last, and so lets the
-# flood and three of the scans pass.
+# One deep question does it: that tree reads a flow's first window size where the other seeds' trees read its
+# last, and so lets the flood and three of the scans pass.
 #
 # Without the sender's columns XGBoost stays at {ours}`changes/kind_recall/XGBoost, fewer columns/All together|1`.
 # That it does not move is true by construction. What matters is its price in false alarms.

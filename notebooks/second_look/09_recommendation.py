@@ -54,7 +54,8 @@ from ids_lib.studies.second_look import (
 
 # %% [markdown]
 # Validation rows come out of the training rows, so the papers' pipelines score a little lower here than in their own
-# chapters.
+# chapters. The ANN's macro F1 falls most: {ours}`naming/macro_f1/ANN|1`, against
+# {ours}`ablation/macro_f1/ANN/Pearson + scaling + PCA|1` in [the chapter on scaling](01_scaling).
 
 
 # %%
@@ -214,11 +215,11 @@ run.show(
 # %% [markdown]
 # Here the recipe shows its price: false alarms on {ours}`alarming/fpr/Recipe` of the normal flows, against
 # {ours}`alarming/fpr/Two stages` for the two stages. We had also hoped that it would train in a tenth of a
-# network's time, and it takes {ours}`recipe-tenth-of-cost` of the cheaper one's.
+# network's time, but it takes {ours}`recipe-tenth-of-cost` of the cheaper one's.
 #
 # ## The rule
 #
-# Those recalls cannot be compared, because each comes with another rate of false alarms. And a random split is the
+# Those recalls cannot be compared, because each comes with a different rate of false alarms. And a random split is the
 # easiest test. So we choose by this rule, which we fixed before we ran it:
 #
 # 1. The *trials* are the random split above, and every harder split that our data allows.
@@ -248,7 +249,7 @@ for each in datasets:
                 )
 
 # %% [markdown]
-# A model's suspicion of a flow is one less its probability of Normal. For the two stages, the first stage gives it.
+# A model's suspicion of a flow is one minus its probability of Normal. For the two stages, the first stage gives it.
 
 
 # %%
