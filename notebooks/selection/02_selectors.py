@@ -63,7 +63,7 @@ splits = run.split(flows, by=split, test_size=test_size)
 #
 # These formulas need a feature with a few distinct values, so a number is first cut into intervals. We find the
 # cut that leaves the least entropy, keep it if it saves more bits than it takes to describe, and repeat on both
-# sides {cite:p}`fayyad1993mdl`. scikit-learn's `mutual_info_classif` estimates the same quantity in another way,
+# sides {cite:p}`fayyad1993mdl`. scikit-learn's `mutual_info_classif` estimates information gain in another way,
 # and gives other scores.
 #
 # ## Correlation, and subsets
@@ -197,7 +197,8 @@ else:
 # %% [markdown]
 # The paper is right about the window: all five selectors keep it, and it has the best mean rank. Pearson's
 # selection holds three of the four named features with every seed. The fourth, `flow_SYN_flag_count`, ranks
-# {ours}`named/rank/Pearson/flow_SYN_flag_count` on average, at the edge of the 32 that are kept.
+# {ours}`named/rank/Pearson/flow_SYN_flag_count` on average, just outside the 32 that are kept, and gets in with
+# one seed only.
 #
 # ```{claims}
 # ```

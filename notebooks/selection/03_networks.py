@@ -121,7 +121,7 @@ show_figure(
 # | The running variance | The same: it is unbiased |
 # | Adam's epsilon | The same: $10^{-8}$ |
 # | Data of less than one batch | Differs: we train on it, and normalise it whole unless it divides into ghost batches |
-# | Updates of the running averages | Differs: one a batch, not one a ghost batch |
+# | Updates of the running averages | Differs: once per batch, not once per ghost batch |
 # | After the last epoch | Differs: we [estimate the statistics again](05_selection), with the weights frozen |
 #
 # ## Learning curves
@@ -250,7 +250,7 @@ ann = results["raw", "ANN"][0].model[-1]
 # ```
 #
 # The smallest rate has hardly left its random start. The largest takes steps that overshoot, so its loss jumps
-# about. Only the middle one falls steadily.
+# about. Only with the middle one does the loss fall both fast and steadily.
 
 # %%
 curves = {}

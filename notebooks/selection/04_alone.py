@@ -63,8 +63,8 @@ scores = run.record("table5", results)
 # ```
 #
 # Precision, recall and F1 are weighted by class size. A number is *reproduced* if our mean is within half a point
-# of the paper's. It is *inconclusive* if the paper's only lies inside our range, or if the control would give
-# another verdict ([the rule](../manual/verdicts)).
+# of the paper's. It is *inconclusive* if the paper's number is further off but inside our range, or if the
+# control would give another verdict ([the rule](../manual/verdicts)).
 #
 # None of the three rows comes back. Our TabNet is better than the paper's and our ANN is worse. Our DNN scores
 # {ours}`table5/accuracy/raw/DNN|1`, where the paper's is right on one flow in ten.
@@ -153,8 +153,8 @@ run.show(tried, columns, "Four more readings of the ANN on all features.", model
 # {ours}`readings/accuracy/Min-max|1`, and normalised rows {ours}`readings/accuracy/Normalised rows|1`. One-hot text
 # leaves the raw network unsteady, from {ours}`readings/accuracy/One-hot|min|1` to
 # {ours}`readings/accuracy/One-hot|max|1`. scikit-learn's network has the closest mean,
-# {ours}`readings/accuracy/MLPClassifier|1`, though one-hot text is about as accurate on the same two seeds. Its F1 is
-# only {ours}`readings/f1/MLPClassifier|1`, against the paper's {paper}`table5.ann.f1`.
+# {ours}`readings/accuracy/MLPClassifier|1`, but its F1 is only {ours}`readings/f1/MLPClassifier|1`, against the
+# paper's {paper}`table5.ann.f1`. On the same two seeds, one-hot text is about as accurate.
 #
 # So the paper's ANN probably had raw input. Such a network's score is partly luck: ours runs from
 # {ours}`table5/accuracy/raw/ANN|min|1` to {ours}`table5/accuracy/raw/ANN|max|1` with the seed, and the same seed

@@ -122,7 +122,8 @@ show_figure(
 #
 # ## The 15 models
 #
-# The paper does not say how many components it kept. We keep enough for the share `variance_kept` of the variance.
+# The paper does not say how many components it kept. We keep enough for the share `variance_kept` of the variance,
+# 99% by default.
 
 # %%
 models = {
@@ -194,14 +195,14 @@ show_figure(
 # - The DNN alone scores {ours}`table5/accuracy/raw/DNN` raw and {ours}`table5/accuracy/standardised/DNN` standardised.
 #   With Pearson and PCA it scores {ours}`table7/accuracy/DNN/Pearson`.
 #
-# Scaling alone makes the whole gain. What selection and PCA buy is time: the best pipeline fits in
+# Scaling alone makes the whole gain. What selection and PCA buy is time: the paper's best pipeline fits in
 # {ours}`reduction-saves-time|min|bare` to {ours}`reduction-saves-time|max|bare` of the time that the ANN takes on
 # all features. [A later chapter](../second_look/01_scaling) switches the three steps on and off independently.
 #
 # ## The paper's statements
 #
 # Where a statement compares with the first two experiments, its control is the same comparison with the ANN and
-# the DNN standardised there too. Several are therefore *inconclusive*: true of raw features, and false of
+# the DNN standardised there too. Several are therefore *inconclusive*: on average true of raw features, and false of
 # standardised ones.
 #
 # ```{claims}

@@ -51,7 +51,7 @@
 #
 # ## Gaps of over five points
 #
-# We went through every cell of Tables 5 to 7. Table 7 has no such gap. In Table 6, all of the DNN's vanish on
+# We went through every cell of Tables 5 to 7. Table 7 has no such gap. In Table 6, all of the DNN's gaps vanish on
 # standardised input; all of the ANN's cells are then too high, so we list its gaps on raw input. The DNN of Table 5
 # is claim 3, and TabNet with CFS is claim 4. These five rows remain **unexplained**:
 #
@@ -67,7 +67,9 @@
 # - **The ANN with gain ratio:** {paper}`table6.ann.gr.accuracy` against {ours}`table6/accuracy/raw/ANN/GR|1`. Here
 #   ours is higher, in every measure and with every seed. Standardising widens the gap.
 # - **TabNet alone:** an F1 of {paper}`table5.tabnet.f1` against {ours}`table5/f1/TabNet|1`. Ours is higher with every
-#   seed. It ends by estimating its statistics again, which may be part of the gap.
+#   seed. Estimating its statistics again is not the cause: on all the features, [our benchmark](../manual/speed) finds
+#   about the same accuracy without that step. It also finds `pytorch-tabnet` swinging from epoch to epoch, which may be
+#   part of the gap.
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -129,7 +131,8 @@ for counts, caption, mirrors in [
 #
 # ## Class by class
 #
-# *Recall* is the share of a class that the model finds, and *precision* the share of its answers that are right.
+# *Recall* is the share of a class that the model finds, and *precision* the share of the flows given that class
+# that really belong to it.
 
 # %%
 classes = run.record(
@@ -176,7 +179,7 @@ say("From the paper's Table 8: FNR {fnr:.2%}, FPR {fpr:.2%}.".format(**alarms(th
 
 # %% [markdown]
 # Our model lets {ours}`few-attacks-missed` of the attacks pass, and raises an alarm on {ours}`few-false-alarms` of the
-# normal flows. On a network where nearly all traffic is normal, [that is a great many](../second_look/05_alarms).
+# normal flows. On a network where nearly all traffic is normal, [that is a great many alarms](../second_look/05_alarms).
 #
 # ```{claims}
 # ```
