@@ -174,14 +174,22 @@ def _claim(paper: Paper, entry: Entry, ours: Measured, control: Measured | None)
         return claim | {"verdict": "not tested", "why": f"its control: {control.lack}"}
     other = control.values if control else []
     footing = rule.footing_of(pd.concat([ours.rows, control.rows]) if control and other else ours.rows, paper)
-    reversed_ = f"{entry.control['assumption']} (otherwise {figures(other, entry)['ours']})" if other else ""
+    reversed_ = _otherwise(entry, other, "{ours}")
     if entry.paper is not None:
         verdict, why = rule.number_verdict(entry.paper, entry.unit, ours.values, footing, other, reversed_)
     else:
         holds, held = ([bool(eval(entry.holds, {"value": v})) for v in each] for each in (ours.values, other))
+        if len(set(held)) > 1:  # the control's mean would hide the seeds that disagree
+            reversed_ = _otherwise(entry, other, "{low} to {high}")
         footing = footing if is_papers else footing._replace(similar="a finding of ours")
         verdict, why = rule.statement_verdict(holds, footing, held, reversed_)
     return claim | {"verdict": verdict, "why": why}
+
+
+def _otherwise(entry: Entry, control: list[float], shown: str) -> str:
+    if not control:
+        return ""
+    return f"{entry.control['assumption']} (otherwise {shown.format(**figures(control, entry))})"
 
 
 def figures(values: Any, entry: Entry) -> dict[str, str]:

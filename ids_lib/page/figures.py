@@ -19,6 +19,7 @@ _PLACES = {
     **{"No balancing": 7, "SMOTE": 1, "Random": 4, "CSMCR": 0, "Class weights": 2, "NearMiss": 5},
     **{"Paper": 7, "Ours": 0},
 }
+_ALIKE = {1, 3, 5}, {4, 6}, {0, 9}  # oranges, pinks and blues
 
 
 def use_theme() -> None:
@@ -28,12 +29,17 @@ def use_theme() -> None:
 
 
 def colours(names: Iterable[Any]) -> dict[Any, Any]:
-    """A palette for seaborn: each model's own colour, and unused ones for other names."""
+    """A palette for seaborn: each model's own colour, and for other names the least like those in use."""
     names = list(dict.fromkeys(names))
-    taken = {_PLACES[name] for name in names if name in _PLACES}
-    free = [place for place in range(len(PALETTE)) if place not in taken] or [7]
-    others = {name: free[n % len(free)] for n, name in enumerate(n for n in names if n not in _PLACES)}
-    return {name: PALETTE[(_PLACES | others)[name]] for name in names}
+    places = {name: _PLACES[name] for name in names if name in _PLACES}
+
+    def likeness(place: int) -> tuple[int, int]:
+        used = list(places.values())
+        return used.count(place), sum({place, other} <= alike for other in used for alike in _ALIKE)
+
+    for name in names:
+        places.setdefault(name, min(range(len(PALETTE)), key=likeness))
+    return {name: PALETTE[places[name]] for name in names}
 
 
 def draw_confusion(counts: pd.DataFrame, ax: Axes) -> None:

@@ -113,6 +113,7 @@ class Run:
         results = fit_all(models, splits)
         for result in (result for fitted in results.values() for result in fitted):
             self._fit_seconds[result.call.key or result.call] = sum(result.fit.seconds.values())
+        self._report("")  # nothing may be recorded after these fits
         return results
 
     def measure(

@@ -65,7 +65,8 @@ def plot(scores: pd.DataFrame, measures: Mapping[str, Measure], y: str, hue: str
     dodged = bool(hue) and len(hues) > 1
     height = lines * (0.8 + len(names) * (0.17 + 0.07 * (len(hues) if dodged else 1))) + 0.4 * dodged
     figure, axes = plt.subplots(lines, columns, figsize=(7.5, height), sharey=True, squeeze=False)
-    style = DOTS | {"palette": colours(hues), "dodge": 0.5 * dodged, "err_kws": {"linewidth": 1.3}}
+    spread = min(0.5, 0.15 * len(hues)) * dodged  # a row's dots lie closer together than two rows do
+    style = DOTS | {"palette": colours(hues), "dodge": spread, "err_kws": {"linewidth": 1.3}}
     for ax, (title, name, each) in zip(axes.flat, shown, strict=False):
         sns.pointplot(each, x=name, y=y, hue=hue or y, order=names, hue_order=hues, ax=ax, **style)
         ax.set(title=title, xlabel=measures[name].label, ylabel="")

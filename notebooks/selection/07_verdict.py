@@ -179,7 +179,8 @@ say("From the paper's Table 8: FNR {fnr:.2%}, FPR {fpr:.2%}.".format(**alarms(th
 
 # %% [markdown]
 # Our model lets {ours}`few-attacks-missed` of the attacks pass, and raises an alarm on {ours}`few-false-alarms` of the
-# normal flows. On a network where nearly all traffic is normal, [that is a great many alarms](../second_look/05_alarms).
+# normal flows. On a network where nearly all traffic is normal,
+# [that is a great many alarms](../second_look/05_alarms).
 #
 # ```{claims}
 # ```

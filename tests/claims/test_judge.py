@@ -24,6 +24,12 @@ def test_claims_show_the_quantity_that_is_tested_and_why_they_are_in_doubt(resul
     }
 
 
+def test_a_control_that_the_seed_decides_shows_its_range(results, papers):
+    control = """control = { assumption = "a limit", value = "8 - fit_seconds['Net']" }"""
+    claims = judge(results, papers('holds = "value > 2"', f'holds = "value > 2"\n{control}'))
+    assert claims.set_index("id").loc[FASTER, "why"] == "a limit (otherwise 1.00 to 3.00)"
+
+
 def test_mending_the_paper_changes_the_verdict_with_no_rerun(results, papers):
     assert verdicts(results, papers("Tree|99.7", "Tree|50.0"))[TREE] == "differs"
     assert verdicts(results, papers("value > 5", "value > 17"))[BEST] == "inconclusive"

@@ -115,3 +115,12 @@ def test_a_subclass_in_the_place_of_the_papers_model_is_a_change(shown):
         "scores", run.fit({"Tree": make_pipeline(FlowEncoder(), Mine(max_depth=9))}, run.split(run.load()))
     )
     assert set(recorded(shown)["changed"]) == {"DecisionTreeClassifier=Mine"}
+
+
+def test_the_box_counts_fits_that_are_never_recorded(shown, monkeypatch):
+    run = Run("toy", "paper")
+    fit = run.fit({"Tree": tree()}, run.split(run.load()))["Tree"][0]
+    fit.fit.seconds["train"] += 60
+    monkeypatch.setattr(run_module, "fit_all", lambda *_: {"Tree": [fit]})
+    run.fit({}, [])
+    assert shown[-1][1]["run"]["fit_seconds"] >= 60

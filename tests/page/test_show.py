@@ -5,7 +5,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from ids_lib.page import draw_confusion, say, show_figure, show_table
-from ids_lib.page.figures import use_theme
+from ids_lib.page.figures import PALETTE, colours, use_theme
 from ids_lib.page.tables import Spread
 
 ODD = "<script>$\\oops{$"
@@ -46,3 +46,10 @@ def test_a_figure_carries_a_pdf_and_a_narrow_logarithmic_axis_has_labels(shown):
     [(html, record)] = shown
     assert "Figures 1 and 2." in html
     assert base64.b64decode(record["figure"]["pdf"].removeprefix("base64,")).startswith(b"%PDF")
+
+
+def test_a_new_name_gets_no_colour_like_one_in_use():
+    oranges = [PALETTE[place] for place in (1, 3, 5)]
+    chosen = colours(["XGBoost", "ANN", "Yours", "Mine", "Theirs"])
+    assert [name for name, colour in chosen.items() if colour in oranges] == ["XGBoost"]
+    assert len(set(colours(range(10)).values())) == 10
