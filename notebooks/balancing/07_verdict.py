@@ -3,7 +3,7 @@
 #
 # CSMCR does save training time, and our copy of the method scores much as the paper's does. We do not find that it
 # scores significantly better than the other samplers, or that equal classes are best. All of this rests on
-# **our reconstructions** of the sampler and the network, with three seeds, on RT-IoT2022 and on samples of the other
+# **our reconstructions** of the sampler and the network, with five seeds, on RT-IoT2022 and on samples of the other
 # three datasets, two of them thinned.
 #
 # ## The main claims
