@@ -251,8 +251,8 @@ run.show(scores, columns, "The two networks. Our N-BaIoT and Bot-IoT samples are
 
 # %% [markdown]
 # The two are level: averaged over the datasets, their MCC differs by {ours}`hybrid-equals-ann|abs|4`. The hybrid leads
-# by {ours}`hybrid-equals-ann-on.iotid20|3` on IoTID20. It is behind by {ours}`hybrid-equals-ann-on.rt-iot2022|abs|3`
-# on RT-IoT2022 and by {ours}`hybrid-equals-ann-on.bot-iot|abs|3` on Bot-IoT, where that is one flow.
+# by {ours}`hybrid-equals-ann-on.iotid20|3` on IoTID20 and is behind by {ours}`hybrid-equals-ann-on.rt-iot2022|abs|3`
+# on RT-IoT2022, but on every dataset the lead changes hands with the seed.
 #
 # Later pages repeat each of the paper's conclusions with XGBoost {cite:p}`chen2016xgboost`, a sum of many small
 # trees, so that none rests on our network alone.
@@ -275,8 +275,8 @@ run.show(scores, columns, "The two networks. Our N-BaIoT and Bot-IoT samples are
 # ```
 #
 # Because in raw rows the few columns with the largest units decide every direction, and the others have no say. On
-# RT-IoT2022 three columns make up {ours}`directions/top_three/raw|0` of a typical raw row, and
-# {ours}`directions/top_three/standardised|0` of a standardised one.
+# RT-IoT2022 three columns make up {ours}`directions/top_three/raw|1` of a typical raw row, and
+# {ours}`directions/top_three/standardised|1` of a standardised one.
 
 
 # %%

@@ -181,10 +181,10 @@ run.show(untouched, columns, "Untouched test rows.", across="model", variant="Ra
 
 # %% [markdown]
 # On untouched rows, equal classes are not best: the hybrid's mean F1 is {ours}`more-majority-helps|3` higher at 1:4
-# than at 1:1. Nearly all of that is IoTID20, where the resampled rows show
-# {ours}`ratios/f1/resampled/Hybrid/1:1/iotid20|2` at 1:1, and the untouched ones
-# {ours}`ratios/f1/untouched/Hybrid/1:1/iotid20|2`. On the other datasets, and with XGBoost, the ratio moves F1 by
-# about 0.01 or less.
+# than at 1:1. Nearly all of that is IoTID20, where F1 falls from {ours}`ratios/f1/untouched/Hybrid/1:4/iotid20|2` at
+# 1:4 to {ours}`ratios/f1/untouched/Hybrid/1:1/iotid20|2` at 1:1, though the resampled rows show
+# {ours}`ratios/f1/resampled/Hybrid/1:1/iotid20|2` there. On the other datasets, and with XGBoost, the ratio moves the
+# mean F1 by about 0.01 or less.
 #
 # The ratio works like a dial between the two kinds of error. Fewer majority rows make the model readier to answer
 # "minority". From 1:4 to 1:1 on IoTID20, the hybrid's recall rises from
@@ -194,8 +194,9 @@ run.show(untouched, columns, "Untouched test rows.", across="model", variant="Ra
 #
 # ## The paper's statements
 #
-# We test each on the mean over the datasets, seed by seed, on resampled rows. That the paper resampled its test
-# rows is our inference, so a statement whose answer changes on untouched rows is *inconclusive*.
+# We test most on the mean over the datasets, seed by seed, on resampled rows. That the paper resampled its test
+# rows is our inference, so a statement whose answer changes on untouched rows is *inconclusive*. So is one on which
+# the seeds disagree.
 #
 # ```{claims}
 # ```

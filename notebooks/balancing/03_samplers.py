@@ -75,8 +75,9 @@ show_table(100 * positives.unstack(sort=False).rename_axis(columns=None), captio
 # accuracy of {paper}`table4.iotid20.accuracy`, a recall of {paper}`table4.iotid20.recall` and a precision of
 # {paper}`table4.iotid20.precision` imply that a third of the test rows were positive. On Bot-IoT,
 # {paper}`table11.bot-iot.accuracy`, {paper}`table4.bot-iot.recall` and {paper}`table11.bot-iot.precision` imply about
-# two thirds. Those are the shares of a run at 1:2. So these scores may belong to Table 5, which would explain why they
-# differ from CSMCR's in Table 8. Only the tables that we lack could settle it.
+# two thirds. Those are the shares of a run at 1:2, if Bot-IoT's positive class was its majority. So these scores may
+# belong to Table 5, which would explain why they differ from CSMCR's in Table 8. Only the tables that we lack could
+# settle it.
 #
 # ## Balanced before the split
 #
@@ -285,7 +286,8 @@ show_figure(
 
 # %% [markdown]
 # Against SMOTE, CSMCR saves a share of {ours}`time-saved|2` of the training time, where the paper has
-# {paper}`time-saved`. With XGBoost it saves {ours}`halves-training-time-xgboost|2`.
+# {paper}`time-saved`. With XGBoost it saves {ours}`halves-training-time-xgboost|2`. The fits on IoTID20 and Bot-IoT
+# are too short to rank close times: the two under-samplers leave equally many rows, yet their training times differ.
 #
 # The saving comes from the row count, so random under-sampling earns it too. At a ratio of 1:9, SMOTE trains on
 # nine times as many rows as an under-sampler. (Our hybrid saves less than that suggests, since it takes smaller
@@ -295,7 +297,7 @@ show_figure(
 # ## The paper's statements
 #
 # Statements about scores use the mean F1 over the datasets, seed by seed, balanced before the split. If the answer
-# changes when we balance after the split, the verdict is *inconclusive*.
+# changes with the seed, or for any seed when we balance after the split, the verdict is *inconclusive*.
 #
 # ```{claims}
 # ```
