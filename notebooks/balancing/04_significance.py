@@ -176,11 +176,12 @@ else:
     say("Tests across datasets need at least three of them.")
 
 # %% [markdown]
-# No test finds CSMCR significantly better, with either model, in either order of work. Balanced before the split,
-# the hybrid gives t = {ours}`t-smote|2` against SMOTE and {ours}`t-random|2` against random under-sampling: the
-# sign is against CSMCR. CSMCR comes nearest to a significant lead with XGBoost, balanced after the split, against
-# random under-sampling, where it leads by {ours}`tests/lead/after/XGBoost/Random` with
-# p = {ours}`tests/p/after/XGBoost/Random|2`.
+# With the hybrid, no test finds CSMCR significantly better, in either order of work. Balanced before the split,
+# the mean t is {ours}`t-smote|2` against SMOTE and {ours}`t-random|2` against random under-sampling: the
+# sign is against CSMCR. The only significant lead is with XGBoost, balanced after the split, against random
+# under-sampling. There CSMCR leads with every seed, by {ours}`tests/lead/after/XGBoost/Random` on average, but only one
+# seed of the five passes the t-test: p runs from {ours}`tests/p/after/XGBoost/Random|min|3` to
+# {ours}`tests/p/after/XGBoost/Random|max|3`.
 #
 # ## What four datasets can show
 #

@@ -117,8 +117,9 @@ run.show(own, columns, caption, mirrors="Table 10", variant="Band")
 # %% [markdown]
 # Among thousands of flows, nearly every one has a close relative somewhere before it. The lowest band holds only
 # {ours}`lowest-band-rows|min` to {ours}`lowest-band-rows|max` rows, and we get the paper's score with them: an F1 of
-# {ours}`lowest-band-f1`, against its {paper}`lowest-band-f1`. Now for the untouched rows. The FPR is the share of the
-# majority that a model calls minority: here, of attacks that pass as normal.
+# {ours}`lowest-band-f1`, against its {paper}`lowest-band-f1`. The next band scores almost the same, and the seed
+# decides which is ahead. Now for the untouched rows. The FPR is the share of the majority that a model calls minority:
+# here, of attacks that pass as normal.
 
 # %%
 untouched = scores.query("arm == 'untouched'")
@@ -166,8 +167,9 @@ show_figure(
 )
 
 # %% [markdown]
-# The first theta matters little: from 0.5 to 0.999, the mean MCC over the datasets moves by
-# {ours}`theta-matters-little|3`.
+# The first theta hardly matters on N-BaIoT and RT-IoT2022. On the two small samples the highest thetas score a little
+# lower. From 0.5 to 0.999, the mean MCC over the datasets moves by {ours}`theta-matters-little|3`. With one seed of the
+# five it moves by {ours}`theta-matters-little|max|3`, just over the limit of our test below.
 #
 # In our reconstruction theta is only where the search starts. If too few rows are that unlike each other, later walks
 # raise it. Here is where they end.

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # The verdict on study 3
 #
-# CSMCR does save training time, and our copy of the method scores much as the paper's does. We do not find that it
-# scores significantly better than the other samplers, or that equal classes are best. All of this rests on
+# CSMCR does save training time, and our copy of the method scores much as the paper's does. With the hybrid, we do not
+# find that it scores significantly better than the other samplers, or that equal classes are best. All of this rests on
 # **our reconstructions** of the sampler and the network, with five seeds, on RT-IoT2022 and on samples of the other
 # three datasets, two of them thinned.
 #
@@ -22,15 +22,16 @@
 #    The paper has t = {paper}`t-smote` and {paper}`t-random`; we have {ours}`t-smote|2` and {ours}`t-random|2`. Its
 #    own Table 8 [does not give those values](04_significance) either, and its lead over random under-sampling comes
 #    from two poor scores that we cannot explain (see below). We are fairly sure about SMOTE, whose mean F1 is
-#    higher with both models and both orders of work. We are less sure about random under-sampling: with XGBoost,
-#    balanced after the split, CSMCR leads it by {ours}`csmcr-beats-random-after-xgboost|3`.
+#    higher with both models and both orders of work, though with XGBoost after the split CSMCR is ahead with two seeds
+#    of the five. We are less sure about random under-sampling: in that same case CSMCR leads it by
+#    {ours}`csmcr-beats-random-after-xgboost|3`, and significantly with one seed.
 # 4. **Equal classes are best: {verdict}`one-to-one-best`.** On IoTID20 the paper's F1 falls from
 #    {paper}`table4.iotid20.f1` at 1:1 to {paper}`table7.iotid20.f1` at 1:4. Ours goes from
 #    {ours}`ratios/f1/resampled/Hybrid/1:1/iotid20` to {ours}`ratios/f1/resampled/Hybrid/1:4/iotid20`, and on
 #    untouched rows it rises from {ours}`ratios/f1/untouched/Hybrid/1:1/iotid20|2` to
 #    {ours}`ratios/f1/untouched/Hybrid/1:4/iotid20|2`. A likely cause of the paper's fall is that a balanced test set
 #    [favours 1:1 whatever the model](02_ratios). We are only moderately sure: on the other datasets the ratios are
-#    nearly tied, and with XGBoost the verdict is {verdict}`one-to-one-best-xgboost`.
+#    nearly tied, and with XGBoost the verdict is {verdict}`one-to-one-best-xgboost` too.
 #
 # The rest of this page compares the paper with other studies, goes through the large gaps, and checks the paper
 # against itself. You need [the four ways to balance](03_samplers).
@@ -130,15 +131,16 @@ caption = "The hybrid's accuracy on resampled test rows, under three readings."
 run.show(readings, ["accuracy"], caption, across="arm", variant="Balancing")
 
 # %% [markdown]
-# Neither does. On RT-IoT2022 one epoch hurts CSMCR more, and unscaled input ruins both, by amounts that swing with the
-# seed. On Bot-IoT neither hurts much. Here is every gap of over 5 points in Tables 4 to 8 and 11, by group. N-BaIoT has
-# none.
+# Neither does. On RT-IoT2022 one epoch hurts CSMCR more, and so does unscaled input with four seeds of the five; with
+# the other it ruins both. On Bot-IoT neither costs more than a few points on average. Here is every gap of over 5
+# points in Tables 4 to 8 and 11, by group. N-BaIoT has none.
 #
 # - **RT-IoT2022, random under-sampling: unexplained.** The paper's accuracy is
 #   {paper}`table8.rt-iot2022.random.accuracy` and ours
 #   {ours}`samplers/accuracy/resampled/Hybrid/Random/rt-iot2022`, and the other measures follow. We have the full
-#   release, so the data is not the cause. Unscaled input brings ours down to
-#   {ours}`readings/accuracy/unscaled/Random/rt-iot2022|2`, but also takes CSMCR to
+#   release, so the data is not the cause. Unscaled input brings ours down to between
+#   {ours}`readings/accuracy/unscaled/Random/rt-iot2022|min|2` and
+#   {ours}`readings/accuracy/unscaled/Random/rt-iot2022|max|2`, but also takes CSMCR to
 #   {ours}`readings/accuracy/unscaled/CSMCR/rt-iot2022|2`, far below the paper's
 #   {paper}`table8.rt-iot2022.csmcr.accuracy`. One epoch and XGBoost do not close the gap.
 # - **Bot-IoT, random under-sampling: unexplained.** Accuracy is {paper}`table8.bot-iot.random.accuracy` against our
@@ -154,10 +156,10 @@ run.show(readings, ["accuracy"], caption, across="arm", variant="Balancing")
 #   {ours}`ratios/f1/resampled/Hybrid/1:1/bot-iot`. Several other measures follow, as do accuracy in Table 11 and J
 #   at 1:4. Among millions of attacks there are odder ones than among our 1,500, which would make the paper's
 #   task harder. XGBoost scores as our hybrid does; only the release could settle it.
-# - **IoTID20, nine cells: unexplained.** We are lower in CSMCR's accuracy in Table 4
+# - **IoTID20, eight cells: unexplained.** We are lower in CSMCR's accuracy in Table 4
 #   ({paper}`table4.iotid20.accuracy` against our {ours}`ratios/accuracy/resampled/Hybrid/1:1/iotid20`), and in its
 #   precision in Table 8. We are higher in precision at 1:3 ({paper}`table6.iotid20.precision` against
-#   {ours}`ratios/precision/resampled/Hybrid/1:3/iotid20`), in recall at 1:4, and without balancing in precision,
+#   {ours}`ratios/precision/resampled/Hybrid/1:3/iotid20`), and without balancing in precision,
 #   F1, MCC, markedness and FMI. Our sample is under 1% of the release and holds Mirai's attacks
 #   only. The paper's two runs of CSMCR at 1:1 also differ by 5 points in accuracy, and XGBoost, at
 #   {ours}`ratios/accuracy/resampled/XGBoost/1:1/iotid20`, is above both.
