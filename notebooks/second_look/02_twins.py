@@ -191,7 +191,7 @@ by_class = run.record(
 run.show(
     by_class,
     ["rows", "recall"],
-    f"{flows.title}: test rows, with twins kept and removed.",
+    f"{flows.title}: test rows of each class, when twins are kept and when they are removed.",
     across="arm",
     variant="Class",
 )

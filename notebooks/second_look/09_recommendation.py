@@ -186,7 +186,7 @@ ahead = run.record(
 run.show(
     ahead,
     interval,
-    "The recipe's lead in macro F1. One seed gives no interval.",
+    "The recipe's lead in macro F1. An interval needs two seeds or more.",
     model="Over",
 )
 

@@ -161,7 +161,7 @@ odd_columns = {
     "Clock-like": (clocks, MEND, "Leave them out with `drop`."),
     "Set aside on reading": (list(flows.set_aside), REPORT, "Never train on them."),
     "Missing or infinite values": (gaps, TIDY, "Fill them from training rows alone."),
-    "Constant": (constant, TIDY, "They can go."),
+    "Constant": (constant, TIDY, "A constant column can go."),
     "Copies of another": (copies, TIDY, "They count twice in distances and PCA."),
 }
 for kind, (names, level, remedy) in odd_columns.items():

@@ -120,7 +120,7 @@ for group, rows in shown.groupby("group", sort=False):
     figure.legend(keys.values(), keys, loc="outside upper center", ncols=4, frameon=False)
     show_figure(
         figure,
-        f"{group}: the effect of {parameter}.",
+        f"The effect of {parameter} in the experiment {group}.",
         alt=f"A panel a measure, with curves over the values of {parameter}.",
     )
 
@@ -147,7 +147,9 @@ table = table.unstack("setting").reindex(
 )
 table = table.rename(index=lambda name: swept.paper.measure(name).label, level="measure")
 table = table.rename(columns={swept.default: f"{swept.default} ({mark})"})
-show_table(table.rename_axis(["Experiment", "", "measure"]), f"The values of {parameter}.")
+show_table(
+    table.rename_axis(["Experiment", "curve", "measure"]), f"The values of {parameter}."
+)
 
 # %% [markdown]
 # A sweep shows how steady a result is. It is no way to choose a value: the best of several test scores is too
