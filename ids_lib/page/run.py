@@ -1,6 +1,7 @@
 """A notebook's run: it loads flows, fits models and records what they measured."""
 
 import math
+import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import version
 from platform import python_version
@@ -113,7 +114,7 @@ class Run:
         results = fit_all(models, splits)
         for result in (result for fitted in results.values() for result in fitted):
             self._fit_seconds[result.call.key or result.call] = sum(result.fit.seconds.values())
-        self._report("")  # nothing may be recorded after these fits
+        self._show_report(update=True)  # these may be the page's last step
         return results
 
     def measure(
@@ -206,5 +207,10 @@ class Run:
         )
 
     def _report(self, text: str, results: str = "") -> None:
+        self._last_report = text, results, uuid.uuid4().hex
+        self._show_report(update=False)
+
+    def _show_report(self, *, update: bool) -> None:
+        text, results, line = self._last_report
         box = self._box | {"fit_seconds": round(sum(self._fit_seconds.values()), 1)}
-        say(text, {"run": box} | ({"results": results} if results else {}))
+        say(text, {"run": box} | ({"results": results} if results else {}), display_id=line, update=update)

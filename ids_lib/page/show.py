@@ -24,9 +24,9 @@ def require(condition: Any, lack: str) -> None:
         raise DataLacks(lack)
 
 
-def say(text: str, record: dict[str, Any] | None = None) -> None:
-    """Show a short readout. It is plain text: no markup applies."""
-    _show(f'<p class="ids-say {NO_MATHS}">{escape(text)}</p>', text, record or {})
+def say(text: str, record: dict[str, Any] | None = None, **options: Any) -> None:
+    """Show a short readout. It is plain text: no markup applies. `options` are those of IPython's `display`."""
+    _show(f'<p class="ids-say {NO_MATHS}">{escape(text)}</p>', text, record or {}, **options)
 
 
 def show_table(
@@ -78,5 +78,6 @@ def _mirrored(mirrors: str | Sequence[str]) -> dict[str, list[str]]:
     return {"mirrors": [mirrors] if isinstance(mirrors, str) else list(mirrors)} if mirrors else {}
 
 
-def _show(html: str, plain: str, record: dict[str, Any]) -> None:
-    display({"text/html": html, "text/plain": plain}, raw=True, metadata={"ids": record} if record else {})
+def _show(html: str, plain: str, record: dict[str, Any], **options: Any) -> None:
+    metadata = {"ids": record} if record else {}
+    display({"text/html": html, "text/plain": plain}, raw=True, metadata=metadata, **options)

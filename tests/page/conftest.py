@@ -13,6 +13,6 @@ def shown(monkeypatch):
     monkeypatch.setattr(
         show,
         "display",
-        lambda data, raw, metadata: outputs.append((data["text/html"], metadata.get("ids", {}))),
+        lambda data, raw, metadata, **_: outputs.append((data["text/html"], metadata.get("ids", {}))),
     )
     return outputs
