@@ -25,7 +25,7 @@ def require(condition: Any, lack: str) -> None:
 
 
 def say(text: str, record: dict[str, Any] | None = None, **options: Any) -> None:
-    """Show a short readout. It is plain text: no markup applies. `options` are those of IPython's `display`."""
+    """Show a short readout. It is plain text: no markup applies. `options` go to IPython's display."""
     _show(f'<p class="ids-say {NO_MATHS}">{escape(text)}</p>', text, record or {}, **options)
 
 
