@@ -45,7 +45,7 @@ def run_page(book, monkeypatch):
     def run(page, **parameters):
         outputs = []
 
-        def display(data, raw, metadata=None, display_id=None):
+        def display(data, raw, metadata=None, display_id=None, update=False):
             outputs.append((data := dict(data), (metadata or {}).get("ids", {})))
             return SimpleNamespace(update=lambda new, raw: data.update(new))
 
