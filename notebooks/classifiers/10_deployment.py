@@ -6,7 +6,7 @@
 #
 # ## The five main claims
 #
-# Our values come from a stand-in for the paper's data, with three seeds.
+# Our values come from a stand-in for the paper's data, with five seeds.
 #
 # **1. Ordinary models detect and name attacks very well:** {verdict}`all-models-strong`.
 #
