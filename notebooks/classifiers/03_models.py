@@ -155,8 +155,8 @@ show_figure(
 
 # %% [markdown]
 # A network that *overfits*, learning its training rows by heart, shows a validation loss that climbs while the
-# training loss falls. The binary one starts to in its last epochs, which is why we keep the best epoch and not
-# the last. We read off the epoch that each network kept, and check our count against Keras's.
+# training loss falls. Here the validation loss levels off instead. It also jumps about, so we keep the best epoch
+# and not the last. We read off the epoch that each network kept, and check our count against Keras's.
 
 
 # %%
@@ -185,6 +185,10 @@ run.show(scores, shown, "The fitted CNNs.", variant="Task")
 # As in the paper, overfitting is not what limits the network. At its best epoch the multi-class loss is
 # {ours}`training/loss/Multi-class|3` in training and {ours}`training/val_loss/Multi-class|3` in validation. The
 # training loss can be the higher of the two, because dropout is on while it is measured.
+#
+# When training stops depends on the seed. The binary network's best epoch is as early as
+# {ours}`training/best_epoch/Binary|min|0` and as late as {ours}`training/best_epoch/Binary|max|0`, and the seeds that
+# stop early end with a higher loss.
 #
 # ## The machine
 #

@@ -78,7 +78,8 @@ run.show(scores, ["accuracy", "precision", "recall", "f1", "auc"], "Attack or no
 # The paper's broad result holds on the stand-in: even the weakest classical model is
 # {ours}`classical-above-99-5` accurate. Its ranking does not. The paper's tree has the best F1, and ours, at
 # {ours}`binary/f1/Decision tree`, is behind the forest's {ours}`binary/f1/Random forest` and XGBoost's
-# {ours}`binary/f1/XGBoost`. These gaps are a handful of the {ours}`test-rows` test flows.
+# {ours}`binary/f1/XGBoost`. These gaps are a handful of the {ours}`test-rows` test flows. The CNN varies most:
+# it comes last only with the seeds whose [training stopped early](03_models).
 #
 # ```{claims} table2
 # ```
