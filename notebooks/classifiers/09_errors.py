@@ -67,8 +67,8 @@ detecting, naming = run.fit(models, binary), run.fit(models, multiclass)
 # %% [markdown]
 # ## The CNN: column order and pooling
 #
-# In accuracy the paper's CNN comes last, and ours is no better than fourth. The paper gives three reasons. The
-# first is that a filter looks at neighbouring columns, and the order of columns means nothing. If so, shuffling
+# In accuracy the paper's CNN comes last, and ours averages no better than fourth. The paper gives three reasons.
+# The first is that a filter looks at neighbouring columns, and the order of columns means nothing. If so, shuffling
 # them should make no difference. The second is that averaging over positions dilutes the most predictive
 # feature. If so, passing every position to the dense layers (*flattening*) should help.
 #
@@ -104,8 +104,9 @@ ablation = run.record("ablation", fits, names=["variant"], using=using)
 run.show(ablation, ["accuracy", "macro_f1", "train_rows"], "On a subsample.", variant="CNN")
 
 # %% [markdown]
-# Two starts differ by {ours}`restarting` of accuracy. Shuffling changes it by {ours}`shuffling`, and flattening by
-# {ours}`flattening`. We count a change as real if it exceeds both half a point and the gap between the two starts.
+# Two starts on the same rows differ by {ours}`restarting` of accuracy on average, in either direction.
+# Shuffling changes it by {ours}`shuffling`, and flattening by {ours}`flattening`.
+# We count a change as real if it exceeds both half a point and the gap between the two starts.
 # So the order of the columns makes no real difference here, as the paper expects, and pooling is not shown to hurt.
 #
 # That is a rough yardstick, and the tests have limits. A subsample gives a network far fewer steps, which favours
@@ -193,8 +194,8 @@ else:
 # %% [markdown]
 # The CNN's false alarms are confident, with a median probability of {ours}`cnn-near-misses`. Only
 # {ours}`tree-false-alarms-reset` of the tree's have an RST flag. The forest raises
-# {ours}`binary-errors/errors/Random forest/False alarms` false alarm a seed, which is too few to tell. All three
-# verdicts rest on a handful of flows.
+# {ours}`binary-errors/errors/Random forest/False alarms` false alarm with three of the seeds and none with the other
+# two, which is too few to tell. All three verdicts rest on few flows.
 #
 # ## KNN: equal weights
 #
@@ -307,7 +308,7 @@ run.show(confused, ["pair_errors", "other_errors"], "Multi-class errors, in test
 # :class: dropdown
 # ```
 #
-# All five miss only a handful, and at least one misses a few hundred. No vote among the five can rescue the first
+# Only a handful fool all five, and a couple of hundred fool at least one. No vote among the five can rescue the first
 # kind, which hints at the limit of the features, or of the labels.
 
 # %%

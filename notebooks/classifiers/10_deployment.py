@@ -67,7 +67,7 @@
 #
 # IoT traffic is a little kinder to the paper. In naming its attacks, the tree trails the best model by only
 # {ours}`tree-best-multiclass.rt-iot2022|abs`, and XGBoost ties with the forest. The CNN comes last on the
-# binary task, as the paper found. The tree's top three features hold
+# binary task, as the paper found, with four of the five seeds. The tree's top three features hold
 # {ours}`importance/top_three/Decision tree/rt-iot2022|1` of its importance, close to the paper's figure, though
 # they are three others. But on our one thread XGBoost trains more slowly than the tree, where the paper has it
 # four times as fast.
@@ -172,8 +172,9 @@ alarms = run.record("alarms", results, alarm_errors)
 run.show(alarms, ["fpr", "fnr"], "The multi-class models as detectors.")
 
 # %% [markdown]
-# Here the first stage pays: the FPR falls from the tree's {ours}`alarms/fpr/Decision tree` to
-# {ours}`alarms/fpr/Two stages`. But multi-class XGBoost alone has {ours}`alarms/fpr/XGBoost`, and names attacks
+# Here the first stage pays with four seeds, and ties with the fifth: the mean FPR falls from the tree's
+# {ours}`alarms/fpr/Decision tree` to {ours}`alarms/fpr/Two stages`.
+# But multi-class XGBoost alone has {ours}`alarms/fpr/XGBoost`, and names attacks
 # better than either. What two stages offer is a smaller model, and one threshold with which to trade misses against
 # false alarms without retraining.
 #
