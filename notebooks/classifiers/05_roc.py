@@ -118,6 +118,9 @@ run.show(points, shown, "Operating points. The FPR is a fraction, as in the pape
 # For KNN the paper reads {paper}`knn-fpr-at-99` off its curve, and we get {ours}`knn-fpr-at-99`. Its own Table 2
 # suggests less too: there KNN already finds {paper}`table2.knn.recall` of the attacks at about half that FPR.
 #
+# The CNN's means hide one poor fit. Below 1% FPR it finds only {ours}`roc/tpr_at_1/1D CNN|min` of the attacks with
+# one seed, and nearly all with the others.
+#
 # ## The area under the curve
 #
 # AUC is the chance that a random attack scores above a random normal flow. We rank the models by it.
@@ -146,10 +149,11 @@ show_figure(
 )
 
 # %% [markdown]
-# The order is the paper's, but for a tie at the top: XGBoost has {ours}`xgboost-auc` and the forest
+# On average the order is the paper's, but for a tie at the top: XGBoost has {ours}`xgboost-auc` and the forest
 # {ours}`forest-auc`, and the seed decides between them. The paper's own lead, {paper}`xgboost-auc` against
 # {paper}`forest-auc`, is half of what it would cost if one of its {paper}`table4.benign.test_rows` normal test
-# flows scored above every attack. A ranking this close can turn on the split.
+# flows scored above every attack. A ranking this close can turn on the split. The CNN is third with every seed but
+# one, where its poor fit comes last.
 #
 # The paper also reads a high AUC as good *calibration*, which means that flows scored 0.8 are attacks eight
 # times in ten. AUC cannot show that, because it looks only at the order of the scores. The Brier score does

@@ -79,8 +79,8 @@ run.show(scores, ["accuracy", "f1", "macro_f1", "unseen_accuracy"], "Naming the 
 # %% [markdown]
 # Every model does well, and the tree's F1 of {ours}`multiclass/f1/Decision tree` is close to the paper's
 # {paper}`table3.decision-tree.f1`. But on the stand-in it comes second: XGBoost has {ours}`multiclass/f1/XGBoost`,
-# and leads with every seed. Nor is the CNN last: it has {ours}`multiclass/f1/1D CNN`, and KNN
-# {ours}`multiclass/f1/KNN`.
+# and leads with every seed. The CNN has {ours}`multiclass/f1/1D CNN` and KNN {ours}`multiclass/f1/KNN`, and the seed
+# decides which of them is last.
 #
 # ```{claims} table3
 # ```
@@ -199,7 +199,7 @@ show_figure(
 
 # %% [markdown]
 # Mind the scale: the centre is not zero, so small gaps look large. No model falls below
-# {ours}`all-models-strong|min|1` accuracy on either task.
+# {ours}`all-models-strong|min` accuracy on either task.
 #
 # ```{claims}
 # ```
@@ -218,8 +218,8 @@ show_figure(
 # :class: dropdown
 # ```
 #
-# Yes, to within a few flows, so one model can do both jobs. Mistaking one attack for another no longer counts,
-# and those were most of the errors.
+# Yes, to within a few flows on average, so one model can do both jobs. Mistaking one attack for another no longer
+# counts, and those were most of the errors.
 
 
 # %%

@@ -66,8 +66,8 @@ run.show(tree, shown, f"The decision tree on {flows.title}.", variant="Class")
 
 # %% [markdown]
 # As in the paper, most classes are all but solved: {ours}`most-classes-above-99` of them have an F1 of 99.3% or
-# more. Unlike the paper's, none fails. In its table our columns fill only for the classes that the two datasets
-# share.
+# more. Unlike the paper's, none fails. In its table a row has both sets of scores only where the two datasets
+# give a class the same name.
 #
 # ```{claims} table4
 # ```

@@ -109,7 +109,7 @@ run.show(tops, ["top_three", "papers_in_top_three"], "Each fit's three leading f
 # {ours}`importance/top_three/Decision tree`. Flow features come in families that say nearly the same thing, such as
 # the mean, the maximum and the total of packet lengths. A single tree takes the best of a family and has no use
 # for the rest. A forest offers each question only a few features, so the credit is spread over the family. Three
-# features with four fifths of the credit is what one expects of a tree.
+# features with four fifths of the credit is more like a tree than a forest.
 #
 # The authors' repository bears this out. Its script reports the importances of whichever multi-class model
 # scored best. Its [results
