@@ -231,4 +231,4 @@ class SitePage:
             colab = f"https://colab.research.google.com/github/{repository}/blob/{LAUNCH_BRANCH}/{self.page}.ipynb"
             buttons = link("", binder, "Open in Binder"), link("", colab, "Open in Colab")
             launch = f'<p class="ids-launch">{" ".join(buttons)}</p>'
-        return f"<p>Download {' or '.join(links)}, without outputs or solutions.</p>{launch}"
+        return f"<p>Download {' or '.join(links)}, which has no outputs or solutions.</p>{launch}"
