@@ -199,7 +199,7 @@ def test_a_sixth_model_joins_a_chapters_tables_and_figures_and_moves_no_verdict(
     monkeypatch.setenv("IDS_JOBS", "1")
     monkeypatch.setattr(study, "pipelines", lambda epochs: six)
     monkeypatch.setattr(
-        "ids_lib.page.show.display", lambda *_, metadata, raw: outputs.append(metadata.get("ids", {}))
+        "ids_lib.page.show.display", lambda *_, metadata, **__: outputs.append(metadata.get("ids", {}))
     )
 
     def words_in(figure, caption, **_):
