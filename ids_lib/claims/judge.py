@@ -174,22 +174,25 @@ def _claim(paper: Paper, entry: Entry, ours: Measured, control: Measured | None)
         return claim | {"verdict": "not tested", "why": f"its control: {control.lack}"}
     other = control.values if control else []
     footing = rule.footing_of(pd.concat([ours.rows, control.rows]) if control and other else ours.rows, paper)
-    reversed_ = _otherwise(entry, other, "{ours}")
+    holds, held = (
+        [bool(eval(entry.holds, {"value": value})) for value in values if entry.holds]
+        for values in (ours.values, other)
+    )
+    reversed_ = _otherwise(entry, other, is_split=len(set(held)) > 1)
     if entry.paper is not None:
         verdict, why = rule.number_verdict(entry.paper, entry.unit, ours.values, footing, other, reversed_)
     else:
-        holds, held = ([bool(eval(entry.holds, {"value": v})) for v in each] for each in (ours.values, other))
-        if len(set(held)) > 1:  # the control's mean would hide the seeds that disagree
-            reversed_ = _otherwise(entry, other, "{low} to {high}")
         footing = footing if is_papers else footing._replace(similar="a finding of ours")
         verdict, why = rule.statement_verdict(holds, footing, held, reversed_)
     return claim | {"verdict": verdict, "why": why}
 
 
-def _otherwise(entry: Entry, control: list[float], shown: str) -> str:
+def _otherwise(entry: Entry, control: list[float], *, is_split: bool) -> str:
+    """The assumption, with its control's mean. That would hide seeds that disagree, so those get a range."""
     if not control:
         return ""
-    return f"{entry.control['assumption']} (otherwise {shown.format(**figures(control, entry))})"
+    mean, low, high = figures(control, entry).values()
+    return f"{entry.control['assumption']} (otherwise {f'{low} to {high}' if is_split else mean})"
 
 
 def figures(values: Any, entry: Entry) -> dict[str, str]:
