@@ -1,6 +1,7 @@
 """Run the pages that have changed, side by side or one at a time, and show how far they are."""
 
 import logging
+import sys
 import tempfile
 import time
 from collections.abc import Collection, Mapping
@@ -15,12 +16,13 @@ from rich.console import Console
 from rich.live import Live
 
 from ids_lib import settings
-from ids_lib.build import notebooks, unchanged
+from ids_lib.build import notebooks, template, unchanged
 from ids_lib.build.launch import Task, run_page
 from ids_lib.wording import duration
 
 LIGHT_BYTES = 200_000_000
 BYTES_A_KERNEL = 1_500_000_000
+PAGES_WORTH_A_TEMPLATE = 5
 SECONDS_BETWEEN_LOG_LINES = 30
 
 
@@ -46,10 +48,9 @@ def status(tasks: Mapping[str, Task], finished: Collection[str], seconds: float)
     return text if running else "  starting"
 
 
-def _run(task: Task, folder: str, jobs: int) -> NotebookNode:
-    key = unchanged.key_of(task)
+def _run(task: Task, key: str, folder: str, jobs: int, original: template.Template | None) -> NotebookNode:
     with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
-        executed = run_page(task, Path(scratch), jobs)
+        executed = run_page(task, Path(scratch), jobs, original)
         unchanged.keep(task, key, executed, Path(scratch))
     return executed
 
@@ -68,6 +69,7 @@ def execute(tasks: Mapping[str, Task], console: Console, *, force: bool = False)
         if not force and (notebook := unchanged.recall(task)):
             report(name, notebook, "unchanged")
     waiting = {name: task for name, task in tasks.items() if name not in executed}
+    keys = {name: unchanged.key_of(task) for name, task in waiting.items()}  # before any code is loaded
     kernels, jobs = kernels_and_jobs(list(waiting.values()))
     # Neighbours need the same fits, and would wait for each other.
     order = [*dict.fromkeys(name for ends in zip(waiting, reversed(waiting), strict=True) for name in ends)]
@@ -77,8 +79,11 @@ def execute(tasks: Mapping[str, Task], console: Console, *, force: bool = False)
         # On the way out this folder goes first, which ends any kernel that the pool would wait for.
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ids-", ignore_cleanup_errors=True))
         line = stack.enter_context(Live(console=console, transient=True)) if console.is_terminal else None
+        is_worth_it = kernels > 1 and len(waiting) >= PAGES_WORTH_A_TEMPLATE and sys.platform == "linux"
+        original = stack.enter_context(template.start(Path(folder))) if is_worth_it else None
         running = {
-            pool.submit(_run, tasks[name], folder, jobs): name for name in (order if kernels > 1 else waiting)
+            pool.submit(_run, tasks[name], keys[name], folder, jobs, original): name
+            for name in (order if kernels > 1 else waiting)
         }
         began = logged = time.monotonic()
         while running:

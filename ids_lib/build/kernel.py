@@ -3,16 +3,29 @@
 A stock kernel notices a dead parent too, but leaves its workers training.
 """
 
+import gc
 import os
+import signal
+import sys
+import tempfile
 import threading
 import time
+import warnings
 from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import psutil
 
 from ids_lib.build.witness import Witness
 from ids_lib.machine import collect_garbage_rarely
+
+# Not polars, whose threads would be missing in a copy. TensorFlow starts its own at first use.
+PRELOADED = (
+    *("ipykernel.kernelapp", "matplotlib.backends.backend_pdf", "seaborn", "imblearn"),
+    *("pandas.io.formats.style", "ids_lib.networks.backend"),
+)
 
 
 def _end_with(build: psutil.Process, scratch: Path) -> None:
@@ -25,14 +38,40 @@ def _end_with(build: psutil.Process, scratch: Path) -> None:
     os._exit(1)
 
 
+def _serve_as_template(build: Connection) -> None:
+    """Import what pages share, then fork at each request. Only the copies return."""
+    for module in PRELOADED:
+        import_module(module)
+    gc.freeze()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # or ended kernels would linger as zombies
+    while True:
+        try:
+            sys.argv[1:], environment = build.recv()
+        except (EOFError, OSError):
+            os._exit(0)
+        with warnings.catch_warnings(action="ignore"):  # of an allocator's thread, which is safe to lose
+            if not os.fork():
+                break
+    os.setsid()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.environ.update(environment)
+    tempfile.tempdir = None
+    sys.modules["numpy"].random.seed()  # or every page would draw the same unseeded numbers
+    with build:
+        build.send(os.getpid())
+
+
 if __name__ == "__main__":
     collect_garbage_rarely()
     if os.name == "posix":
         os.environ["JPY_PARENT_PID"] = "1"  # turns off the stock watch, which would end the kernel first
+    (witness := Witness(Path(os.environ["IDS_SCRATCH"]))).install()
+    if sys.argv[1] == "--template":
+        _serve_as_template(Connection(int(sys.argv[2])))
     build, scratch = psutil.Process(int(os.environ["IDS_BUILD_PID"])), Path(os.environ["IDS_SCRATCH"])
     threading.Thread(target=_end_with, args=(build, scratch), daemon=True).start()
+    witness.begin_page(scratch, os.environ["IDS_PAPER"])
 
     from ipykernel.kernelapp import launch_new_instance
 
-    Witness(scratch, os.environ["IDS_PAPER"]).install()
     launch_new_instance()

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import signal
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -25,6 +24,7 @@ from nbformat.v4 import new_notebook, new_output
 
 from ids_lib import settings, spreadsheet
 from ids_lib.build import notebooks, parameters
+from ids_lib.build.template import KERNEL, Copier, Template, environment
 from ids_lib.experiments.results import join, read_results
 
 DIED = "Its process died. If memory ran out, try --jobs 1 or -p max_rows."
@@ -61,14 +61,11 @@ class _Manager(AsyncKernelManager):
 
 
 @contextmanager
-def _kernel(task: Task, scratch: Path, jobs: int) -> Iterator[_Manager]:
-    environment = {"IDS_JOBS": jobs, "IDS_BUILD_PID": os.getpid(), "IDS_PAPER": task.paper_file}
-    environment |= dict.fromkeys(["IDS_SCRATCH", "IPYTHONDIR", "TMPDIR"], scratch)
-    environment |= dict.fromkeys(["PYTHONSAFEPATH", "TQDM_DISABLE", "VECLIB_MAXIMUM_THREADS"], 1)
-    environment |= {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+def _kernel(task: Task, scratch: Path, jobs: int, original: Template | None) -> Iterator[_Manager]:
+    variables = environment(scratch) | {"IDS_JOBS": str(jobs), "IDS_PAPER": str(task.paper_file)}
     spec = {
-        "argv": [sys.executable, "-m", "ids_lib.build.kernel", "-f", "{connection_file}", "--ignore-cwd"],
-        "env": {name: str(value).replace("$", "$$") for name, value in environment.items()},
+        "argv": [*KERNEL, "-f", "{connection_file}", "--ignore-cwd"],
+        "env": {name: value.replace("$", "$$") for name, value in variables.items()},
         "language": "python",
     }
     (scratch / "python3").mkdir()
@@ -83,6 +80,9 @@ def _kernel(task: Task, scratch: Path, jobs: int) -> Iterator[_Manager]:
             connection_file=str(scratch / "connection.json"),
             **({"transport": "ipc", "ip": f"{short}/s"} if is_posix else {}),
         )
+        if original:
+            manager.provisioner = copier = Copier(kernel_spec=manager.kernel_spec, parent=manager)
+            copier.template = original
         try:
             yield manager
         finally:
@@ -110,7 +110,7 @@ def _as_shown(output: NotebookNode) -> NotebookNode:
     return output
 
 
-def run_page(task: Task, scratch: Path, jobs: int) -> NotebookNode:
+def run_page(task: Task, scratch: Path, jobs: int, original: Template | None) -> NotebookNode:
     """The page with its outputs, up to the first cell that raises. Deleting `scratch` ends its kernel."""
     began, cells = time.monotonic(), task.started
     options = {
@@ -118,7 +118,7 @@ def run_page(task: Task, scratch: Path, jobs: int) -> NotebookNode:
         "start_timeout": 300,
         "on_cell_start": lambda cell, **_: cells.append(cell),
     }
-    with _kernel(task, scratch, jobs) as manager, suppress(papermill.PapermillExecutionError):
+    with _kernel(task, scratch, jobs, original) as manager, suppress(papermill.PapermillExecutionError):
         try:
             papermill.execute_notebook(task.source, None, task.values, km=manager, **options)
         except DeadKernelError:

@@ -1,5 +1,6 @@
 """Inside a page's kernel: let the reader's modules import, and note the files that the page uses."""
 
+import io
 import json
 import os
 import site
@@ -8,7 +9,7 @@ import sysconfig
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from traceback import walk_stack
-from typing import Any
+from typing import Any, TextIO
 
 import cloudpickle
 
@@ -35,20 +36,26 @@ def stamp(path: str | Path) -> Any:
 
 
 class Witness:
-    """An audit hook, and the last of the module finders. `paper` is the paper.toml of the page's part."""
+    """An audit hook, and the last of the module finders. Files under `scratch` do not count."""
 
-    def __init__(self, scratch: Path, paper: str) -> None:
-        self.folder, self.paper = settings.own_book() or Path.cwd(), paper
+    def __init__(self, scratch: Path) -> None:
+        self.folder, self.paper = settings.own_book() or Path.cwd(), ""
         known: list[str | Path] = [sysconfig.get_path("stdlib"), *PACKAGES, "/dev", "/proc", "/sys"]
         known += [settings.LIBRARY, settings.cache_folder(), scratch]
         self.known = tuple(f"{each}{os.sep}" for each in known if not self.folder.is_relative_to(each))
-        self.seen: set[str] = set()
+        self.seen: dict[str, Any] = {}
         self.modules: set[str] = set()
-        self.log = (scratch / LOG).open("w", encoding="utf-8", buffering=1)
+        self.log: TextIO = io.StringIO()
 
     def install(self) -> None:
         sys.meta_path.append(self)
         sys.addaudithook(self.hear)
+
+    def begin_page(self, scratch: Path, paper: str) -> None:
+        """Log in `scratch`, first what imports have used. `paper` is the paper.toml of the page's part."""
+        self.log, self.paper = (scratch / LOG).open("w", encoding="utf-8", buffering=1), paper
+        for path, before in list(self.seen.items()):  # a package's first import may have made it
+            print(json.dumps([path, before or stamp(path)]), file=self.log)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         """A module of the reader's folder, if no package has its name and the reader's code asks for it."""
@@ -73,8 +80,9 @@ class Witness:
     def note(self, path: str) -> None:
         """Log a file as it is before its first use, so that one that the page writes never matches again."""
         if path not in self.seen:
-            self.seen.add(path)
-            print(json.dumps([path, stamp(path)]), file=self.log)
+            self.seen[path] = None  # stamping a folder is heard too
+            self.seen[path] = stamp(path)
+            print(json.dumps([path, self.seen[path]]), file=self.log)
             if path.endswith(".py") and Path(path).is_file() and b".paper" in Path(path).read_bytes():
                 self.note(self.paper)
 

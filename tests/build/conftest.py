@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -185,6 +186,17 @@ class TinyBook:
         """The parts whose notebook has been executed, once for each time."""
         log = self.cache / "runs.log"
         return sorted(log.read_text().split()) if log.exists() else []
+
+
+@pytest.fixture
+def until():
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+    return wait
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import io
 import os
 import signal
 import tempfile
-import time
 from pathlib import Path
 
 import psutil
@@ -194,13 +193,6 @@ def test_the_time_left_follows_the_cost_of_the_pages(here):
     assert execute.status(tasks, ["cheap"], 60).endswith("about 9 min left")
 
 
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
 def has_ended(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
@@ -208,14 +200,14 @@ def has_ended(pid):
         return True
 
 
-def test_a_dead_kernel_is_reported_and_its_worker_ended(here):
+def test_a_dead_kernel_is_reported_and_its_worker_ended(here, until):
     page = run(then=f"{START_WORKER}; Path('pid').write_text(str(w.pid)); os._exit(1)")
     assert "Its process died" in notebooks.failure(page)
     until(lambda: has_ended(int(here.read("pid"))))
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
-def test_a_killed_build_leaves_no_process_and_keeps_the_finished_page(here, tmp_path_factory, how):
+def test_a_killed_build_leaves_no_process_and_keeps_the_finished_page(here, tmp_path_factory, until, how):
     here.edit(f"notebooks/{SECOND}.py", "40 + 2", f"{START_WORKER}; Path('on').touch(); w.wait()")
     build = here.start("build", TMPDIR=str(tmp_path_factory.mktemp("tmp")))
     until((here.root / "on").exists)
