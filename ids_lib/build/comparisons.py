@@ -57,12 +57,16 @@ def _as_printed(paper: Paper, name: str) -> pd.DataFrame:
     return cells.set_index(table.index)
 
 
+def _of_entry(edition: Edition, part: str, name: str) -> pd.DataFrame:
+    return edition.claims[(edition.claims["part"] == part) & (edition.claims["entry"] == name)]
+
+
 def paper_table(edition: Edition, paper: Paper, name: str) -> Listing:
     """A table with the paper's rows, then any others that the results hold."""
     table, printed, text = paper.tables[name], paper.table(name), _as_printed(paper, name)
     if not table.experiment:
         return Listing(text, table.caption or "As the paper prints it.", table.source)
-    own = edition.claims[(edition.claims["part"] == paper.part) & (edition.claims["entry"] == name)]
+    own = _of_entry(edition, paper.part, name)
     sides = {"Ours": (edition.current, own)}
     if edition.is_compared(own):
         published = edition.published_claims.loc[edition.published_claims.index.intersection(own.index)]
@@ -84,7 +88,7 @@ def paper_table(edition: Edition, paper: Paper, name: str) -> Listing:
             numbers[key, measure, side] = cells[key, measure, side] = spread
         for key, measure in ((key, measure) for key in names for measure in printed):
             if (anchor := f"{paper.part}.{cell_id(name, key, str(measure))}") in claims.index:
-                verdict, why = claims.loc[anchor, ["verdict", "why"]]
+                verdict, why = claims.at[anchor, "verdict"], claims.at[anchor, "why"]
                 mean, *below = cell_html(cells.get((key, measure, side))).partition("<br>")
                 mark = _mark(verdict, why, anchor * (side != "Published"))
                 cells[key, measure, side] = Html("".join([mean, "&nbsp;", mark, *below]))
@@ -159,7 +163,7 @@ def claims(edition: Edition, page: str, *names: str) -> list[Piece]:
         if name in paper.tables:
             pieces.append(paper_table(edition, paper, name))
         else:
-            found += list(edition.claims.query("part == @part and entry == @name").index)
+            found += list(_of_entry(edition, part, name).index)
     if found:
         caption = "Each value is a mean over seeds, with their range."
         pieces.append(claims_table(edition, edition.claims.loc[found], caption=caption))

@@ -9,7 +9,6 @@ from nbformat import NotebookNode
 
 from ids_lib.build import myst, notebooks
 from ids_lib.build.project import Project
-from ids_lib.claims.evaluation import by_edition
 from ids_lib.claims.judge import cell_id, read_claims, table_cells
 from ids_lib.claims.papers import known, slug
 from ids_lib.claims.quoting import Quotes
@@ -43,10 +42,7 @@ class Edition:
         self.reruns = [
             page for page, each in self.pages.items() if not each.metadata.get("ids", {}).get("published")
         ]
-        self.prose = {
-            page: "\n\n".join(cell.source for cell in each.cells if cell.cell_type == "markdown")
-            for page, each in self.pages.items()
-        } | {
+        self.prose = {page: notebooks.prose(each) for page, each in self.pages.items()} | {
             path.relative_to(root / "book").with_suffix("").as_posix(): path.read_text("utf-8-sig")
             for path in sorted(root.glob("book/**/[!._]*.md"))
         }
@@ -143,7 +139,7 @@ class Edition:
         return self.address(page) if claim is None else self.address_of(claim), is_published
 
     def _table_cells(self, run: Quotes, part: str, table: str) -> dict[tuple, pd.DataFrame]:
-        return table_cells(self.papers[part], table, by_edition(run.results, self.papers[part])[""])
+        return table_cells(self.papers[part], table, run.editions[part][""])
 
     def _cell(self, part: str, experiment: str, measure: str, *labels: str) -> str:
         """The table cell that holds this measurement, if one does."""
@@ -151,6 +147,6 @@ class Edition:
             name for name, table in self.papers[part].tables.items() if table.experiment == experiment
         ):
             for key, rows in self.cells(self.quoted, part, name).items():
-                if key[-1] == measure and set(map(slug, labels)) <= set(map(slug, rows.iloc[0][LABELS])):
+                if key[-1] == measure and set(map(slug, labels)) <= {slug(rows[x].iloc[0]) for x in LABELS}:
                     return cell_id(name, key[:-1], measure)
         return ""

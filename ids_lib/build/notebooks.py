@@ -53,6 +53,10 @@ def code(notebook: NotebookNode) -> list[str]:
     return [cell.source for cell in code_cells(notebook)]
 
 
+def prose(notebook: NotebookNode) -> str:
+    return "\n\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+
+
 def with_outputs(source: NotebookNode, executed: NotebookNode) -> NotebookNode:
     """The source's prose and tags with the outputs of a run of the same code, less papermill's notes."""
     joined = copy.deepcopy(source)

@@ -13,9 +13,12 @@ from pathlib import Path
 from filelock import FileLock
 from nbformat import NotebookNode
 
-from ids_lib.build import notebooks, publish
+from ids_lib.build import myst, notebooks, publish
 from ids_lib.build.project import Project
+from ids_lib.build.summaries import BLOCKS
+from ids_lib.claims.papers import paper_files
 from ids_lib.errors import InputError
+from ids_lib.experiments.results import read_results, write_results
 
 MANIFEST = ".ids-book-files.json"
 STAGE = ".ids-book-stage-"
@@ -81,6 +84,28 @@ def _jupyter_book(stage: Path, *, strict: bool) -> str:
     return report
 
 
+def _parts_behind(page: str, notebook: NotebookNode, parts: set[str]) -> set[str]:
+    """The parts that a page records, quotes or sums up. A summary that names none is of them all."""
+    prose = notebooks.prose(notebook)
+    used = {page.partition("/")[0], *notebooks.results(notebook)["part"]}
+    used |= {part for part in parts if f"{part}:" in prose}
+    for block in myst.blocks(prose):
+        if block.name in BLOCKS and block.name != "claims":
+            used |= parts.intersection(block.words) or parts
+    return parts & used
+
+
+def _leave_out_other_parts(stage: Path, page: str, notebook: NotebookNode) -> None:
+    """Judging all the papers would take longer than many a page does to run."""
+    papers, results = paper_files(stage), stage / "book/results.csv"
+    others = papers.keys() - _parts_behind(page, notebook, set(papers))
+    for part in others:
+        papers[part].unlink()
+    if results.exists():
+        rows = read_results(results)
+        write_results(rows[~rows["part"].isin(others)], results)
+
+
 def _narrow(stage: Path, page: str) -> None:
     """Make the staged book one of a single page, and the bibliography that its citations need."""
     cited = [{"file": "book/bibliography"}] * (stage / "book/bibliography.md").exists()
@@ -128,7 +153,9 @@ def render(
         if publishing:
             publish.publish(stage, executed)
         if alone:
-            _narrow(stage.root, *executed)
+            [(page, notebook)] = executed.items()
+            _narrow(stage.root, page)
+            _leave_out_other_parts(stage.root, page, notebook)
         report = _jupyter_book(stage.root, strict=is_whole and not alone)
         sys.stderr.writelines(
             line for line in report.splitlines(True) if not (alone and LINK_WARNING.search(line))

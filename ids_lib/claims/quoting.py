@@ -32,7 +32,7 @@ class Quotes:
         self, results: pd.DataFrame, papers: Mapping[str, Paper], judged: pd.DataFrame | None = None
     ) -> None:
         self.results, self.papers = results, dict(papers)
-        self._editions = {part: by_edition(results, paper) for part, paper in papers.items()}
+        self.editions = {part: by_edition(results, paper) for part, paper in papers.items()}
         self.claims = judge(results, papers, judged)
         self._by_id = {claim["id"]: claim for claim in self.claims.to_dict("records")}
 
@@ -87,5 +87,5 @@ class Quotes:
         return (paper.measure(name).factor * rows["value"]).tolist(), paper.measure(name)
 
     def _rows(self, paper: Paper, labels: list[str] | tuple[str, ...]) -> pd.DataFrame:
-        editions = self._editions[paper.part]
+        editions = self.editions[paper.part]
         return next((editions[label] for label in labels if label in editions), editions[""])

@@ -7,6 +7,7 @@ import tomllib
 from importlib import metadata
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from packaging.requirements import Requirement
@@ -143,6 +144,22 @@ def test_run_renders_its_page_alone_whatever_it_links_to(published):
     page = (site / "balancing/01_second.html").read_text()
     assert "Lovelace" in page
     assert "exhibits" not in page
+
+
+@pytest.mark.parametrize(
+    ("prose", "parts", "shows"),
+    [
+        ("the aardvark", {"balancing"}, "aardvark"),
+        ("{ours}`selection:scores/accuracy/A|2`", {"balancing", "selection"}, "90.05%"),
+        ("so\n# ```{scoreboard}\n# ```\n#", {"balancing", "selection"}, "Study of selection"),
+    ],
+)
+def test_run_judges_the_parts_that_its_page_draws_on_and_no_others(published, prose, parts, shows):
+    published.edit("notebooks/balancing/01_second.py", "the aardvark", prose)
+    assert "WARNING" not in published("run", "second")
+    assert shows in published.read("_build/page/html/book/balancing/01_second.html")
+    for name in "claims.csv", "results.csv":
+        assert set(pd.read_csv(published.root / "_build/page" / name)["part"]) == parts
 
 
 def test_the_files_of_version_1_open_whole_and_render(tiny):
