@@ -191,8 +191,9 @@ def _otherwise(entry: Entry, control: list[float], *, is_split: bool) -> str:
     """The assumption, with its control's mean. That would hide seeds that disagree, so those get a range."""
     if not control:
         return ""
-    mean, low, high = figures(control, entry).values()
-    return f"{entry.control['assumption']} (otherwise {f'{low} to {high}' if is_split else mean})"
+    mean, low, high = (each.replace("-", "−") for each in figures(control, entry).values())
+    shown = f"{low} to {high}" if is_split else mean
+    return f"{entry.control['assumption']} (otherwise {shown}{entry.written.suffix})"
 
 
 def figures(values: Any, entry: Entry) -> dict[str, str]:

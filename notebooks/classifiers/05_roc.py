@@ -140,7 +140,7 @@ ax, theirs = figure.axes[0], run.paper.table("table2")["auc"].reindex(ranked)
 ax.scatter(theirs, range(len(ranked)), marker="x", color="0.3", label="Paper, Table 2")
 ax.margins(y=0.12)
 ax.ticklabel_format(axis="x", useOffset=False)
-ax.legend(loc="upper left")
+figure.legend(loc="outside upper center", frameon=False)
 show_figure(
     figure,
     "The models ranked by our mean AUC. A line is the range over seeds.",

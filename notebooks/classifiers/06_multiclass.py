@@ -186,7 +186,7 @@ for ax, (task, (table, fifth)) in zip(axes, panels.items(), strict=True):
     rings = np.linspace(max(0, 100 - 1.3 * max(0.1, 100 - means.min(axis=None))), 100, 4)
     ax.set_xticks(angles[:-1], [run.paper.measure(spoke).heading for spoke in spokes])
     ax.set(ylim=(rings[0], 100), yticks=rings[1:], yticklabels=[])
-    ax.set_title(f"{task}\nCentre {rings[0]:.2f}%, rim 100%")
+    ax.set_title(f"{task}\nCentre {rings[0]:.2f}%, rim 100%", pad=16)
     ax.tick_params(axis="x", pad=13)
 figure.get_layout_engine().set(wspace=0.12)
 figure.legend(handles=list(ax.lines), loc="outside lower center", ncols=5, frameon=False)

@@ -173,29 +173,35 @@ show_figure(
 )
 
 # %% [markdown]
-# The table sums them up for every model. A seed with no error of a kind is left out of that row.
+# We count each model's errors, and then describe them. A seed with no error of a kind counts as zero, and has
+# nothing to describe.
 
 
 # %%
-def kinds_of_error(fit):
+def count_errors(fit):
+    kinds = wrong_flows(fit)["kind"].value_counts()
+    return kinds.reindex(["False alarms", "Missed attacks"], fill_value=0).to_frame(
+        "errors"
+    )
+
+
+def describe_errors(fit):
     kinds = wrong_flows(fit).groupby("kind")
-    score, reset = kinds["score"], kinds["reset"].mean()
-    found = {"errors": score.size(), "median_score": score.median(), "reset_share": reset}
-    return pd.DataFrame(found)
+    return kinds.agg(median_score=("score", "median"), reset_share=("reset", "mean"))
 
 
-kinds = run.record("binary-errors", detecting, kinds_of_error)
-if kinds.empty:
-    say("No model makes an error on the binary task.")
-else:
-    shown = ["errors", "median_score", "reset_share"]
-    run.show(kinds, shown, "The binary models' errors.", variant="Kind")
+# %%
+counts = run.record("binary-errors", detecting, count_errors)
+run.show(counts, ["errors"], "The binary models' errors.", across="variant")
+if counts["errors"].any():
+    kinds = run.record("binary-errors", detecting, describe_errors)
+    run.show(kinds, ["median_score", "reset_share"], "What they look like.", variant="Kind")
 
 # %% [markdown]
 # The CNN's false alarms are confident, with a median probability of {ours}`cnn-near-misses`. Only
 # {ours}`tree-false-alarms-reset` of the tree's have an RST flag. The forest raises
-# {ours}`binary-errors/errors/Random forest/False alarms` false alarm with three of the seeds and none with the other
-# two, which is too few to tell. All three verdicts rest on few flows.
+# {ours}`binary-errors/errors/Random forest/False alarms|1` false alarms on average, and none with two of the seeds,
+# which is too few to tell. All three verdicts rest on few flows.
 #
 # ## KNN: equal weights
 #
