@@ -18,7 +18,7 @@ def test_claims_show_the_quantity_that_is_tested_and_why_they_are_in_doubt(resul
     claims = judge(results, papers()).set_index("id")[["paper", "ours", "low", "high", "verdict", "why"]]
     assert claims.T.to_dict("list") == {
         TREE: ["99.7", "99.60", "99.50", "99.70", "reproduced", ""],
-        NET: ["99", "82.00", "80.00", "84.00", "inconclusive", "scaling (otherwise 99.00)"],
+        NET: ["99", "82.00", "80.00", "84.00", "inconclusive", "scaling (otherwise 99.00%)"],
         BEST: ["holds", "17.60", "15.70", "19.50", "reproduced", ""],
         FASTER: ["holds", "6.00", "5.00", "7.00", "reproduced", ""],
     }
@@ -27,7 +27,7 @@ def test_claims_show_the_quantity_that_is_tested_and_why_they_are_in_doubt(resul
 def test_a_control_that_the_seed_decides_shows_its_range(results, papers):
     control = """control = { assumption = "a limit", value = "8 - fit_seconds['Net']" }"""
     claims = judge(results, papers('holds = "value > 2"', f'holds = "value > 2"\n{control}'))
-    assert claims.set_index("id").loc[FASTER, "why"] == "a limit (otherwise 1.00 to 3.00)"
+    assert claims.set_index("id").loc[FASTER, "why"] == "a limit (otherwise 1.00 to 3.00 times)"
 
 
 def test_mending_the_paper_changes_the_verdict_with_no_rerun(results, papers):
