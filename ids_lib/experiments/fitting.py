@@ -1,6 +1,6 @@
 """Fitted models with their predictions and scores."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from ids_lib.experiments import metrics
 from ids_lib.experiments.fingerprint import key_of
 from ids_lib.experiments.parallel import Call, run_all
 from ids_lib.experiments.splits import Split
-from ids_lib.experiments.timed import Fit, timed_fit
+from ids_lib.experiments.timed import Fit, steps_of, timed_fit
 
 STOCK = ("ids_lib.", "sklearn.", "imblearn.", "xgboost.")
 
@@ -60,6 +60,11 @@ class Result:
             found += [] if kind is type(part) else [(kind.__name__, type(part).__name__)]
         return found
 
+    @property
+    def importances(self) -> np.ndarray:
+        """The last step's `feature_importances_`, cached: unlike `model`, it keeps no forest in memory."""
+        return self._ask(lambda model: steps_of(model)[-1].feature_importances_, "importances")
+
     def on(self, name: str) -> "Result":
         """The same fit, scored on one of the split's `other_tests`."""
         return replace(self, split=self.split.but(test=self.split.other_tests[name]), tested_on=name)
@@ -93,7 +98,10 @@ class Result:
             with threadpool_limits(1):
                 return getattr(model, method)(X), getattr(model, "classes_", None)
 
-        key = self.call.key and key_of(method, self.call.key.name, X)
+        return self._ask(ask, method, X)
+
+    def _ask(self, ask: Callable[[Any], Any], what: str, *about: Any) -> Any:
+        key = self.call.key and key_of(what, self.call.key.name, *about)
         # Not `self.model`, which its holder may have changed since the fit.
         return cache.remember(key.name, lambda: ask(self.call.stored_model())) if key else ask(self.model)
 

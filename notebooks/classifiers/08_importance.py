@@ -61,8 +61,7 @@ results = run.fit(models, multiclass)
 
 # %%
 def gini(fit):
-    shares = fit.model[-1].feature_importances_
-    return pd.DataFrame({"gini": shares}, fit.split.features.columns)
+    return pd.DataFrame({"gini": fit.importances}, fit.split.features.columns)
 
 
 importances = run.measure(results, gini)

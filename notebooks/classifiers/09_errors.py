@@ -213,7 +213,7 @@ if counts["errors"].any():
 
 # %%
 def with_and_without(forest):
-    weights = np.sqrt(forest.model[-1].feature_importances_)
+    weights = np.sqrt(forest.importances)
     encoder, scaler, knn = models["KNN"]
     weigh = FunctionTransformer(lambda X: X * weights)
     weighted = make_pipeline(encoder, scaler, weigh, knn)

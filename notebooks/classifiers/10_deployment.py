@@ -191,7 +191,7 @@ def only(one, columns):
 
 
 def ranked(fit):
-    gini = pd.Series(fit.model[-1].feature_importances_, fit.split.features.columns)
+    gini = pd.Series(fit.importances, fit.split.features.columns)
     return gini.sort_values(ascending=False, kind="stable").index
 
 

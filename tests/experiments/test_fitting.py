@@ -119,3 +119,11 @@ def test_changing_a_fitted_model_does_not_reach_the_cache(flows):
     [result] = fit_all({"tree": TREE}, [split])["tree"]
     result.model[-1].classes_ = result.model[-1].classes_[::-1]
     np.testing.assert_array_equal(result.predict(split.X_test), result.predicted)
+
+
+def test_importances_are_the_models_own_and_need_it_once(flows, monkeypatch):
+    [fit] = fit_all({"Tree": TREE}, [split_flows(flows, 0)])["Tree"]
+    np.testing.assert_array_equal(first := fit.importances, fit.model[-1].feature_importances_)
+    [again] = fit_all({"Tree": TREE}, [split_flows(flows, 0)])["Tree"]
+    monkeypatch.setattr(type(again.call), "stored_model", lambda _: pytest.fail("It loaded the model."))
+    np.testing.assert_array_equal(again.importances, first)
