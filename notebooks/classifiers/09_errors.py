@@ -179,10 +179,8 @@ show_figure(
 
 # %%
 def count_errors(fit):
-    kinds = wrong_flows(fit)["kind"].value_counts()
-    return kinds.reindex(["False alarms", "Missed attacks"], fill_value=0).to_frame(
-        "errors"
-    )
+    counts = wrong_flows(fit)["kind"].value_counts().to_frame("errors")
+    return counts.reindex(["False alarms", "Missed attacks"], fill_value=0)
 
 
 def describe_errors(fit):
