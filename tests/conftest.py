@@ -1,7 +1,10 @@
 import os
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
+
+from ids_lib.page import show
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +24,17 @@ def private_folders(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("IDS_CACHE", str(folder / "cache"))
     monkeypatch.setenv("IDS_DATA", str(folder / "data"))
     monkeypatch.setenv("IDS_OFFLINE", "1")
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """Each output's HTML and its metadata."""
+    outputs = []
+    plt.switch_backend("agg")
+    monkeypatch.setenv("IDS_JOBS", "1")
+    monkeypatch.setattr(
+        show,
+        "display",
+        lambda data, raw, metadata, **_: outputs.append((data["text/html"], metadata.get("ids", {}))),
+    )
+    return outputs

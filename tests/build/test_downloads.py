@@ -79,19 +79,15 @@ def test_text_stays_text_in_a_markdown_table():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
-def test_exported_tables_and_a_figure_compile(published_once, tmp_path, monkeypatch):
-    outputs = []
-    monkeypatch.setattr(
-        show,
-        "display",
-        lambda data, raw, metadata: outputs.append(new_output("display_data", data, metadata=metadata)),
-    )
+def test_exported_tables_and_a_figure_compile(published_once, tmp_path, shown):
     show.show_table(pd.DataFrame({HOSTILE[0]: [1.5, -2, None], "Text": HOSTILE}, HOSTILE), " ".join(HOSTILE))
     figure, ax = plt.subplots()
     ax.plot([1, 2])
     show.show_figure(figure, "A line.", alt="A line.", mirrors=["Figure 1", "Figure 2"])
     edition = Edition(published_once.root)
-    notebooks.code_cells(edition.pages["selection/01_first"])[-1].outputs = outputs
+    notebooks.code_cells(edition.pages["selection/01_first"])[-1].outputs = [
+        new_output("display_data", {"text/html": html}, metadata={"ids": record}) for html, record in shown
+    ]
     SitePage(edition, "selection/01_first", tmp_path, pytest.fail).notebook()
 
     folder = tmp_path / "_files/selection"

@@ -190,17 +190,15 @@ def test_the_chapter_on_models_writes_out_those_that_later_chapters_use():
 
 
 @pytest.mark.parametrize(("page", "figures"), [("04_binary", 1), ("05_roc", 2), ("06_multiclass", 2)])
-def test_a_sixth_model_joins_a_chapters_tables_and_figures_and_moves_no_verdict(page, figures, monkeypatch):
+def test_a_sixth_model_joins_a_chapters_tables_and_figures_and_moves_no_verdict(
+    page, figures, shown, monkeypatch
+):
     # A linear model takes the CNN's place, to spare the test its training.
     five = study.pipelines() | {"1D CNN": study.scaled(LogisticRegression(max_iter=1000))}
     six = five | {"Extra trees": study.scaled(ExtraTreesClassifier(10))}
-    outputs, legends = [], []
+    legends = []
     monkeypatch.chdir(CHAPTERS.parents[1])
-    monkeypatch.setenv("IDS_JOBS", "1")
     monkeypatch.setattr(study, "pipelines", lambda epochs: six)
-    monkeypatch.setattr(
-        "ids_lib.page.show.display", lambda *_, metadata, **__: outputs.append(metadata.get("ids", {}))
-    )
 
     def words_in(figure, caption, **_):
         legends.append({caption.split(" (")[0], *(text.get_text() for text in figure.findobj(Text))})
@@ -216,12 +214,12 @@ def test_a_sixth_model_joins_a_chapters_tables_and_figures_and_moves_no_verdict(
         if "parameters" in cell.metadata.get("tags", []):
             names |= {"dataset": "simulated", "max_rows": 600}
 
-    tables = [each["table"]["csv"] for each in outputs if "table" in each]
+    tables = [each["table"]["csv"] for _, each in shown if "table" in each]
     assert all("Extra trees" in table for table in tables if "printed" not in table)
     assert sum("Extra trees" in words for words in legends) == figures
 
     # As if measured in earnest, so that the statements get verdicts.
-    rows = join(read_results(io.StringIO(each["results"])) for each in outputs if "results" in each)
+    rows = join(read_results(io.StringIO(each["results"])) for _, each in shown if "results" in each)
     rows = rows.assign(page=f"classifiers/{page}", profile="paper", coverage="sample", changed="")
     is_sixth, papers = rows["model"] == "Extra trees", {"classifiers": PAPER}
     claims = judge(rows[~is_sixth], papers)
