@@ -70,7 +70,10 @@ if __name__ == "__main__":
         _serve_as_template(Connection(int(sys.argv[2])))
     build, scratch = psutil.Process(int(os.environ["IDS_BUILD_PID"])), Path(os.environ["IDS_SCRATCH"])
     threading.Thread(target=_end_with, args=(build, scratch), daemon=True).start()
-    witness.begin_page(scratch, os.environ["IDS_PAPER"])
+    try:
+        witness.begin_page(scratch, os.environ["IDS_PAPER"])
+    except FileNotFoundError:  # the build was stopped while this kernel started
+        os._exit(1)
 
     from ipykernel.kernelapp import launch_new_instance
 
