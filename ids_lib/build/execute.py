@@ -4,8 +4,9 @@ import logging
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Collection, Mapping
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -34,6 +35,12 @@ def kernels_and_jobs(tasks: list[Task]) -> tuple[int, int]:
     is_light &= all(task.parameters.get("profile") != "paper" for task in tasks)
     kernels = min(cores, len(tasks), psutil.virtual_memory().total // BYTES_A_KERNEL)
     return (kernels, 1) if is_light and kernels > 1 else (1, cores)
+
+
+def next_page(queue: Mapping[str, Task], running: Collection[Task]) -> str:
+    """Pages of one part need the same fits, and would wait for each other. The longest other part goes on."""
+    left, busy = Counter(task.part for task in queue.values()), {task.part for task in running}
+    return min(queue, key=lambda name: (queue[name].part in busy, -left[queue[name].part] * bool(busy)))
 
 
 def status(tasks: Mapping[str, Task], finished: Collection[str], seconds: float) -> str:
@@ -71,22 +78,20 @@ def execute(tasks: Mapping[str, Task], console: Console, *, force: bool = False)
     waiting = {name: task for name, task in tasks.items() if name not in executed}
     keys = {name: unchanged.key_of(task) for name, task in waiting.items()}  # before any code is loaded
     kernels, jobs = kernels_and_jobs(list(waiting.values()))
-    # Neighbours need the same fits, and would wait for each other.
-    order = [*dict.fromkeys(name for ends in zip(waiting, reversed(waiting), strict=True) for name in ends)]
     with ExitStack() as stack:
-        pool = ThreadPoolExecutor(kernels)
-        stack.callback(pool.shutdown, cancel_futures=True)
+        pool = stack.enter_context(ThreadPoolExecutor(kernels))
         # On the way out this folder goes first, which ends any kernel that the pool would wait for.
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ids-", ignore_cleanup_errors=True))
         line = stack.enter_context(Live(console=console, transient=True)) if console.is_terminal else None
         is_worth_it = kernels > 1 and len(waiting) >= PAGES_WORTH_A_TEMPLATE and sys.platform == "linux"
         original = stack.enter_context(template.start(Path(folder))) if is_worth_it else None
-        running = {
-            pool.submit(_run, tasks[name], keys[name], folder, jobs, original): name
-            for name in (order if kernels > 1 else waiting)
-        }
-        began = logged = time.monotonic()
-        while running:
+        queue, began = dict(waiting), time.monotonic()
+        running: dict[Future[NotebookNode], str] = {}
+        logged = began
+        while queue or running:
+            while queue and len(running) < kernels:
+                name = next_page(queue, [tasks[each] for each in running.values()])
+                running[pool.submit(_run, queue.pop(name), keys[name], folder, jobs, original)] = name
             for future in wait(running, 0.5, FIRST_COMPLETED).done:
                 notebook = future.result()
                 verb = "FAILED after" if notebooks.failure(notebook) else "ran in"

@@ -46,6 +46,10 @@ class Task:
         return {name: parameter.default for name, parameter in declared.items()} | self.values
 
     @property
+    def part(self) -> str:
+        return self.page.partition("/")[0]
+
+    @property
     def paper_file(self) -> Path:
         return (settings.book_root() / "notebooks" / self.page).with_name("paper.toml")
 

@@ -81,7 +81,7 @@ def build(
     again = {
         f"{page} on {dataset}": Task(page, task.source, task.values | {"dataset": dataset}, task.cost)
         for page, task in tasks.items()
-        for dataset in _second_datasets(task, executed[page], papers.get(page.partition("/")[0]))
+        for dataset in _second_datasets(task, executed[page], papers.get(task.part))
     }
     for name, second in execute(again, CONSOLE, force=force).items():
         _add_second_run(executed[again[name].page], second, again[name].values["dataset"])

@@ -186,6 +186,14 @@ def test_only_light_pages_run_side_by_side(here, monkeypatch, profile, expected)
     assert execute.kernels_and_jobs([task(profile=profile), task(SECOND, profile=profile)]) == expected
 
 
+def test_a_free_core_takes_the_longest_part_that_is_not_running():
+    queue = {page: Task(page, None, {}) for page in ("a/1", "b/1", "b/2", "b/3", "c/1", "c/2")}
+    assert execute.next_page(queue, []) == "a/1"
+    assert execute.next_page(queue, [Task("a/0", None, {})]) == "b/1"
+    assert execute.next_page(queue, [Task("b/0", None, {})]) == "c/1"
+    assert execute.next_page({"b/3": queue["b/3"]}, [Task("b/0", None, {})]) == "b/3"
+
+
 def test_the_time_left_follows_the_cost_of_the_pages(here):
     tasks = {"cheap": task(), "dear": task(SECOND)}
     tasks["dear"].cost = 9
