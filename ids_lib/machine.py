@@ -1,5 +1,6 @@
 """The clock that times our work, the machine that a time belongs to, and our own processes' set-up."""
 
+import atexit
 import gc
 import os
 import platform
@@ -18,6 +19,7 @@ def clock() -> float:
 def collect_garbage_rarely() -> None:
     """Imports and traces make millions of lasting objects, which the collector would scan again and again."""
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # the last scan takes a second
 
 
 def prepare_worker() -> None:

@@ -16,12 +16,17 @@ def inert(cell: Any) -> Any:
     return f"'{cell}" if is_formula else cell
 
 
+def _inert_column(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "iuf":
+        return column
+    # Labels repeat, and a category is mapped once.
+    return (column.astype("category") if column.dtype == "str" else column).map(inert)
+
+
 def to_csv(table: pd.DataFrame, *, header: bool = True) -> str:
     """The table's columns, without its index."""
-    safe = table.apply(lambda column: column if column.dtype.kind in "iuf" else column.map(inert))
-    return safe.rename(columns=inert).to_csv(
-        index=False, header=header, lineterminator="\n", float_format="%.10g"
-    )
+    safe = table.apply(_inert_column).rename(columns=inert)
+    return safe.to_csv(index=False, header=header, lineterminator="\n", float_format="%.10g")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -34,4 +39,5 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 def read_csv(source: Any) -> pd.DataFrame:
     """What `to_csv` wrote, with every cell as text."""
     table = pd.read_csv(source, dtype=str, keep_default_na=False, encoding="utf-8-sig")
-    return table.apply(lambda column: column.str.replace(f"^'({_FORMULA})", r"\1", regex=True))
+    labels = table.astype("category")
+    return labels.apply(lambda each: each.str.replace(f"^'({_FORMULA})", r"\1", regex=True)).astype("str")

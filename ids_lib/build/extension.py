@@ -1,6 +1,5 @@
 """The Sphinx extension that _config.yml loads: pages filled in from the results, and offline maths."""
 
-import os
 import posixpath
 import re
 import sys
@@ -30,7 +29,7 @@ from ids_lib.machine import collect_garbage_rarely
 LABEL = re.compile(r"^# (?:\((\S+)\)=|:(?:label|name): (\S+))$", re.MULTILINE)
 GITHUB = re.compile(r"https://github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 NO_REPOSITORY = "executablebooks/jupyter-book"  # what Jupyter Book puts in the place of none
-MOST_PROCESSES = 4  # each holds the whole edition
+PROCESSES = 4  # even on two cores: Sphinx is slow to replace one that has finished
 
 
 @cache
@@ -53,8 +52,8 @@ def share_pages_among_cores(app: Sphinx) -> None:
     _edition(app)  # judged before the fork, so only once
     app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True  # it acts after all reading
     is_safe = all(each.parallel_read_safe and each.parallel_write_safe for each in app.extensions.values())
-    if is_safe and sys.platform == "linux":
-        app.parallel = min(MOST_PROCESSES, settings.jobs() if settings.jobs() > 0 else os.cpu_count() or 1)
+    if is_safe and sys.platform == "linux" and settings.jobs() != 1:
+        app.parallel = PROCESSES
 
 
 def fill_page(app: Sphinx, docname: str, text: list[str]) -> None:
