@@ -25,11 +25,13 @@ def _entry(key: str, folder: Path | None) -> Path:
     return folder / f"{key}.entry"
 
 
-def _entries(folder: Path) -> dict[Path, os.stat_result]:
+def _entries(folder: Path) -> dict[str, os.stat_result]:
+    """By file name. Every store looks at them all, which through `Path` would cost more than the store."""
     found = {}
-    for entry in folder.glob("*.entry"):
-        with suppress(FileNotFoundError):  # another process has just removed it
-            found[entry] = entry.stat()
+    for entry in os.scandir(folder) if folder.exists() else ():
+        if entry.name.endswith(".entry"):
+            with suppress(FileNotFoundError):  # another process has just removed it
+                found[entry.name] = entry.stat()
     return found
 
 
@@ -42,11 +44,11 @@ def _make_room(newest: Path) -> None:
     """Remove the entries that were used longest ago, until the cache is within its limit."""
     entries = _entries(newest.parent)
     excess = sum(stat.st_size for stat in entries.values()) - settings.cache_limit()
-    for entry in sorted(entries.keys() - {newest}, key=lambda entry: entries[entry].st_mtime_ns):
+    for name in sorted(entries.keys() - {newest.name}, key=lambda name: entries[name].st_mtime_ns):
         if excess <= 0:
             break
-        excess -= entries[entry].st_size
-        entry.unlink(missing_ok=True)
+        excess -= entries[name].st_size
+        newest.with_name(name).unlink(missing_ok=True)
 
 
 def load(key: str, folder: Path | None = None) -> Any | None:

@@ -26,6 +26,8 @@ class ANNClassifier(NetworkClassifier):
     1.0
     """
 
+    _steps_worth_own_width = 2500
+
     def __init__(
         self,
         *,

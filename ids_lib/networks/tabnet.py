@@ -39,7 +39,7 @@ class TabNetClassifier(NetworkClassifier):
 
     _adam: Mapping[str, float] = {"global_clipnorm": 1.0, "epsilon": 1e-8}
     _shortest_batch = math.inf
-    _column_step = 128
+    _steps_worth_own_width = 1500
 
     def __init__(
         self,

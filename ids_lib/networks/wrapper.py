@@ -30,6 +30,7 @@ _OUTSIDE_THE_STEP = {
     *("patience", "halving_patience", "validation_fraction"),
 }
 _LOOPS_KEPT = 12
+_COLUMN_STEP = 128
 _FEWEST_VALIDATION_ROWS = 20
 _loops: "OrderedDict[tuple, Loop]" = OrderedDict()
 _loop_lock = threading.RLock()
@@ -64,8 +65,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     _shortest_batch: float = 8  # the variance of fewer rows would spoil a normalisation's moving averages
     # Below this many steps, compiling takes longer than it saves.
     _steps_worth_compiling: float = 1500
-    # A short fit's columns are padded to a multiple of this, so that other widths share its trace.
-    _column_step = 1
+    # Below this many, the columns are padded, so that other widths share the trace and the compiled epoch.
+    _steps_worth_own_width = 0
 
     def _build(self, n_features: int, n_classes: int, momentum: float) -> Any:
         """A new Keras model that gives logits. `momentum` is for its normalisation layers."""
@@ -104,7 +105,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             if not _is_unedited(type(self)):
                 self._own_loop = uuid.uuid4()
             compiled = steps * self.epochs >= self._steps_worth_compiling
-            self._columns = X.shape[1] + (0 if compiled else -X.shape[1] % self._column_step)
+            padded = steps * self.epochs < self._steps_worth_own_width and not self._own_loop
+            self._columns = X.shape[1] + padded * (-X.shape[1] % _COLUMN_STEP)
             loop = self._loop()
             run_epoch = loop.epoch_runner(X, codes, class_weights[codes], compiled)
             loop.restart(start := self._new_model(self.n_features_in_), self.learning_rate)

@@ -135,9 +135,34 @@ def test_draws_on_pythons_generator_during_a_build_change_no_weight():
     np.testing.assert_equal(disturbed.weights_, plain.weights_)
 
 
+@pytest.mark.parametrize(("kind", "batch_size"), [(ANNClassifier, 2), (DNNClassifier, 32)])
+def test_spare_columns_change_no_weight_of_a_dense_network(kind, batch_size, monkeypatch):
+    X, y = blobs(401)
+    network = kind(epochs=8, batch_size=batch_size, random_state=0)  # the ANN's steps are enough to compile
+    padded = clone(network).fit(X, y)
+    assert padded._loop() is clone(network).fit(X[:, :3], y)._loop()
+    monkeypatch.setattr(ANNClassifier, "_steps_worth_own_width", 0)
+    plain = clone(network).fit(X, y)
+    assert plain._loop() is not padded._loop()
+    assert padded.n_parameters_ == plain.n_parameters_
+    for ours, theirs in zip(padded.weights_, plain.weights_, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_a_readers_network_gets_no_spare_columns():
+    class Own(ANNClassifier):
+        def _build(self, n_features, n_classes, momentum):
+            widths.add(n_features)
+            return super()._build(n_features, n_classes, momentum)
+
+    widths = set()
+    Own(epochs=1).fit(*blobs(30))
+    assert widths == {8}
+
+
 def test_spare_columns_change_nothing_that_tabnet_learns():
     class Unpadded(TabNetClassifier):
-        _column_step = 1
+        _steps_worth_own_width = 0
 
     X, y = blobs(256)
     options = {"n_steps": 2, "batch_size": 128, "epochs": 2, "random_state": 0}
