@@ -5,9 +5,9 @@ The page leaves out the comparisons with the last release. IDS_BENCH_ALONE=1 ski
 
 import re
 import sys
-from importlib import import_module
 from pathlib import Path
 
+from benchmarks.timing import in_own_process, rows_of
 from ids_lib.machine import hardware
 
 PAGE = Path(__file__).parents[1] / "book" / "manual" / "speed.md"
@@ -33,7 +33,8 @@ if __name__ == "__main__":
     if not writes:
         print("The page is another machine's, so only a run of every benchmark rewrites it.")
     for name in sys.argv[1:] or NAMES:
-        for work, *figures in import_module(f"benchmarks.{name}").measure():
+        # A child inherits its parent's peak memory, so one benchmark must not raise the next one's.
+        for work, *figures in in_own_process(rows_of, name):
             start = f"| {work} |"
             print(new := f"{start} {' | '.join(figures)} |", flush=True)
             if writes:

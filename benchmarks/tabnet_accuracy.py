@@ -6,7 +6,7 @@ from benchmarks.epochs import pytorch_tabnet
 from benchmarks.timing import Row, in_own_process, row, standardised_rows
 from ids_lib import TabNetClassifier
 
-SEEDS = 0, 1, 2
+SEEDS = range(10)  # some end in a spike of the loss, so a few could favour either side
 EPOCHS = 20
 
 
@@ -23,7 +23,9 @@ def their_accuracy(seed: int) -> float:
 
 
 def measure() -> list[Row]:
-    ours, theirs = np.mean([(our_accuracy(s), in_own_process(their_accuracy, s)) for s in SEEDS], axis=0)
+    pairs = [(our_accuracy(seed), in_own_process(their_accuracy, seed)) for seed in SEEDS]
+    found = {"mean": np.mean(pairs, axis=0), "worst": np.min(pairs, axis=0)}
     return [
-        row("TabNet's accuracy, standardised, mean of three seeds", "`pytorch-tabnet`", ours, theirs, "%")
+        row(f"TabNet's accuracy, standardised, {name} of ten seeds", "`pytorch-tabnet`", *pair, "%")
+        for name, pair in found.items()
     ]

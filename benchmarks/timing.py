@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing import get_context
 from typing import Any
 
@@ -38,6 +39,10 @@ def in_own_process(function: Callable, *arguments: Any) -> Any:
     """The call's result from a new process, so that PyTorch and TensorFlow never meet."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def rows_of(benchmark: str) -> list[Row]:
+    return list(import_module(f"benchmarks.{benchmark}").measure())
 
 
 def watch(command: list, **options: Any) -> tuple[float, float]:
