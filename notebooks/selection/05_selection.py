@@ -143,10 +143,11 @@ run.show(both, ["accuracy", "precision"], caption, across="arm", variant="Select
 # {ours}`last-epoch/accuracy/CFS|max|1`; estimated again, none is below {ours}`table6/accuracy/TabNet/CFS|min|1`. The
 # weights were sound all along. With SU and with gain ratio, one seed each collapses too.
 #
-# CFS is also where the paper's TabNet falls, to {paper}`table6.tabnet.cfs.accuracy`, and [our
-# benchmark](../manual/speed) finds `pytorch-tabnet` collapsing from one epoch to the next. So the paper's fall may be
-# such an accident, and no fault of the features. Do not count on repeating ours: a run of three of these seeds on
-# another processor fell far less. With the new estimate, the worst of these fits scores {ours}`worst-tabnet|min`.
+# CFS is also where the paper's TabNet falls, to {paper}`table6.tabnet.cfs.accuracy`. In [our
+# benchmark](../manual/speed) on all the features, `pytorch-tabnet` swings by a few points between epochs, and one run
+# of six collapsed. So the paper's fall may be such an accident, and no fault of the features. Do not count on repeating
+# ours: a run of three of these seeds on another processor fell far less. With the new estimate, the worst of these fits
+# scores {ours}`worst-tabnet|min`.
 #
 # ## The paper's statements
 #

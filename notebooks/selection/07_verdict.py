@@ -67,9 +67,9 @@
 # - **The ANN with gain ratio:** {paper}`table6.ann.gr.accuracy` against {ours}`table6/accuracy/raw/ANN/GR|1`. Here
 #   ours is higher, in every measure and with every seed. Standardising widens the gap.
 # - **TabNet alone:** an F1 of {paper}`table5.tabnet.f1` against {ours}`table5/f1/TabNet|1`. Ours is higher with every
-#   seed. Estimating its statistics again is not the cause: on all the features, [our benchmark](../manual/speed) finds
-#   about the same accuracy without that step. It also finds `pytorch-tabnet` swinging from epoch to epoch, which may be
-#   part of the gap.
+#   seed. Estimating its statistics again is not the whole cause: without that step, even the worst seed of [our
+#   benchmark](../manual/speed) is more accurate than the paper's. It also finds `pytorch-tabnet` swinging from epoch to
+#   epoch, which may be part of the gap.
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
