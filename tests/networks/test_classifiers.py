@@ -126,12 +126,15 @@ def test_tabnet_predicts_its_training_rows_as_it_would_in_one_whole_batch(monkey
 
 
 def test_draws_on_pythons_generator_during_a_build_change_no_weight():
+    class Calm(ANNClassifier):
+        """A subclass too: the stock network's spare columns round differently on some processors."""
+
     class Disturbed(ANNClassifier):
         def _build(self, *shape):
             random.random()  # as another thread may
             return super()._build(*shape)
 
-    plain, disturbed = (kind(epochs=1, random_state=0).fit(*blobs(30)) for kind in (ANNClassifier, Disturbed))
+    plain, disturbed = (kind(epochs=1, random_state=0).fit(*blobs(30)) for kind in (Calm, Disturbed))
     np.testing.assert_equal(disturbed.weights_, plain.weights_)
 
 
@@ -162,7 +165,7 @@ def test_a_readers_network_gets_no_spare_columns():
 
 def test_spare_columns_change_nothing_that_tabnet_learns():
     class Unpadded(TabNetClassifier):
-        _steps_worth_own_width = 0
+        """As any subclass is."""
 
     X, y = blobs(256)
     options = {"n_steps": 2, "batch_size": 128, "epochs": 2, "random_state": 0}
