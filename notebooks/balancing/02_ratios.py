@@ -65,7 +65,7 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_sta
 model = run.configure(XGBoostClassifier()).fit(X_train, y_train)
 
 # %% [markdown]
-# Its own test rows have been through the sampler, so we call them **resampled**. We score the model on both kinds.
+# The model's own test rows have been through the sampler, so we call them **resampled**. We score it on both kinds.
 
 # %%
 untouched = prepare.transform(first.X_test), first.y_test
@@ -75,7 +75,7 @@ for name, (X, y) in {"Resampled": (X_test, y_test), "Untouched": untouched}.item
 
 # %% [markdown]
 # The resampled rows are half normal, though the traffic is not, and they give the better score. The cure is to put
-# the sampler inside the pipeline, as [the last page](01_method) did.
+# the sampler inside the pipeline, as [the previous page](01_method) did.
 #
 # ## Four ratios
 #
@@ -99,7 +99,7 @@ require(any(balanced.values()), "No dataset has enough majority rows for these r
 # %% [markdown]
 # We train the hybrid and XGBoost at each ratio, and score each fit on both kinds of test rows, by the paper's measures.
 #
-# | Measure | What it asks | Moves with the class shares? |
+# | Measure | What it asks | Moves with the class shares |
 # |---|---|---|
 # | Accuracy | What share of all answers is right? | yes |
 # | Precision | What share of the rows called positive are positive? | yes |
@@ -125,8 +125,8 @@ run.show(as_the_paper, MEASURES, caption, dataset="Dataset", variant="Ratio")
 # ```{claims} table4 table5 table6 table7
 # ```
 #
-# On RT-IoT2022 and N-BaIoT we are close to the paper. Our small samples of the other two stray further, and
-# [the last page](07_verdict) goes through those gaps.
+# On RT-IoT2022 and N-BaIoT our scores are close to the paper's. Our small samples of the other two stray further, and
+# [the verdict](07_verdict) goes through those gaps.
 #
 # ## The same test for every ratio
 #
@@ -150,7 +150,7 @@ honest, columns = scores.query("arm == 'untouched'"), ["precision", "recall", "f
 run.show(honest, columns, "Untouched test rows.", across="model", variant="Ratio")
 
 # %% [markdown]
-# On untouched rows, equal classes are not best for the hybrid on IoTID20. Its F1 falls from
+# On untouched rows, equal classes are not best for the hybrid on our sample of IoTID20. Its F1 falls from
 # {ours}`ratios/f1/untouched/Hybrid/1:4/iotid20|2` at 1:4 to {ours}`ratios/f1/untouched/Hybrid/1:1/iotid20|2` at 1:1.
 # On the other datasets, and with XGBoost, the ratio moves F1 by about 0.01 or less.
 #
@@ -161,8 +161,8 @@ run.show(honest, columns, "Untouched test rows.", across="model", variant="Ratio
 #
 # ## The paper's statements
 #
-# We test them on the mean over the datasets, on resampled rows. That the paper resampled its test rows is our
-# inference, so the untouched rows are the control.
+# On resampled rows, the hybrid's mean F1 over the datasets is nearly the same at every ratio. We only infer that the
+# paper used such rows, so the untouched ones are the control.
 #
 # ```{claims} one-to-one-best falls-beyond-one-to-two imbalance-costs-time
 # ```

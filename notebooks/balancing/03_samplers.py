@@ -53,7 +53,7 @@ say(note)
 # %% [markdown]
 # ## What were the paper's test rows?
 #
-# The text does not say, but the scores do. For each positive test row, a model with recall R and precision P
+# Our text does not say, but the scores do. For each positive test row, a model with recall R and precision P
 # makes 1 − R misses and R (1 − P) / P false positives. Dividing 1 − accuracy by their sum gives the share of the
 # test rows that were positive.
 
@@ -92,10 +92,11 @@ before = run.record("samplers", results, on_both_tests, names=["variant", "model
 # ```{claims} table8
 # ```
 #
-# Our CSMCR rows are near the paper's. What we do not find is the failure of its rivals. On RT-IoT2022 random
-# under-sampling has an F1 of {ours}`samplers/f1/resampled/Hybrid/Random/rt-iot2022` against the paper's
-# {paper}`table8.rt-iot2022.random.f1`, and on Bot-IoT {ours}`samplers/f1/resampled/Hybrid/Random/bot-iot`
-# against {paper}`table8.bot-iot.random.f1`. [The last page](07_verdict) looks for the cause.
+# CSMCR's F1 is within 0.03 of the paper's. But its rivals do not fail, so it comes last of the three samplers on every
+# dataset. On RT-IoT2022 random under-sampling has an F1 of {ours}`samplers/f1/resampled/Hybrid/Random/rt-iot2022`
+# against the paper's {paper}`table8.rt-iot2022.random.f1`, and on Bot-IoT
+# {ours}`samplers/f1/resampled/Hybrid/Random/bot-iot` against {paper}`table8.bot-iot.random.f1`.
+# [The verdict](07_verdict) looks for the cause.
 #
 # Figures 4 to 9 all appear to draw this table. We do not have their images, so ours follow the text.
 
@@ -125,7 +126,7 @@ show_figure(
 
 # %% [markdown]
 # Each sampler wrote its own exam. SMOTE's test rows include invented ones, drawn between rows that the model trained
-# on. CSMCR's are the oddest rows of the majority. So we score the very same models on the untouched rows.
+# on. CSMCR's favour the odd rows of the majority. So we score the same models on the untouched rows.
 
 # %%
 hybrids = before.query("model == 'Hybrid'")
@@ -154,7 +155,7 @@ run.show(after, columns, caption, across="model", dataset="Dataset", variant="Ba
 
 # %% [markdown]
 # Balancing buys next to nothing here. It adds no information: it moves the boundary, and pays for recall with
-# precision. We now set CSMCR against each rival, dataset by dataset. A *point* is 0.01 of F1.
+# precision. We now set CSMCR against each rival. A *point* is 0.01 of F1.
 
 
 # %%
@@ -169,14 +170,14 @@ caption = "What CSMCR gains in F1 over each rival, balanced after the split."
 run.show(gains, ["gain"], caption, across="variant", dataset="Dataset")
 
 # %% [markdown]
-# **CSMCR is a good way to drop rows.** It beats random under-sampling in seven of the eight pairs of a model and a
-# dataset. On RT-IoT2022, the one whole release, the hybrid gains {ours}`gains/gain/Hybrid/Random/rt-iot2022` from
-# it, and comes within {ours}`gains/gain/Hybrid/No balancing/rt-iot2022|abs` of training on every row.
+# **CSMCR usually beats dropping rows at random**: in seven of the eight pairs of a model and a dataset. On RT-IoT2022,
+# the one whole release, the hybrid gains {ours}`gains/gain/Hybrid/Random/rt-iot2022`,
+# and comes within {ours}`gains/gain/Hybrid/No balancing/rt-iot2022|abs` of training on every row.
 #
 # **It is no better than keeping them all**, and once it is far worse. The hybrid loses
 # {ours}`gains/gain/Hybrid/No balancing/iotid20|abs|1` on our small sample of IoTID20, where XGBoost loses
-# {ours}`gains/gain/XGBoost/No balancing/iotid20|abs|1`. That one case makes nearly all of any mean over the datasets,
-# and it [depends on theta](05_similarity), which we had to guess.
+# {ours}`gains/gain/XGBoost/No balancing/iotid20|abs|1`. That one case makes nearly all of the hybrid's mean loss.
+# We had to guess theta, but [other values](05_similarity) at best narrow the gap.
 #
 # ## Dropping copies drops their weight
 #
@@ -218,9 +219,9 @@ else:
 # %% [markdown]
 # The hybrid's F1 after CSMCR falls to {ours}`clockless/f1/Hybrid/CSMCR|2`, yet its
 # {ours}`clockless/wrong_rows/Hybrid/CSMCR` errors are only {ours}`clockless/wrong_flows/Hybrid/CSMCR` distinct flows.
-# One flow fills {ours}`clockless/copies/Hybrid/No balancing` training rows, of which CSMCR keeps
-# {ours}`clockless/copies/Hybrid/CSMCR`. The network can afford to get that rarity wrong, and then pays for every copy
-# in the test. XGBoost learns the flow from one row.
+# One flow fills {ours}`clockless/copies/Hybrid/No balancing` training rows, of which CSMCR
+# keeps {ours}`clockless/copies/Hybrid/CSMCR`. The network can afford to get that rarity wrong, and then pays for
+# every copy in the test. XGBoost learns the flow from one row.
 #
 # The paper presumably had the five columns, so none of its claims is judged on this control. But a detector for real
 # traffic would have to do without a clock.
@@ -271,7 +272,8 @@ show_table(100 * saved.rename_axis("Dataset"), caption, digits=0)
 #
 # ## The paper's statements
 #
-# Those about scores use the mean F1 over the datasets, balanced before the split. Balancing after it is the control.
+# Those about scores use the hybrid's mean F1 over the datasets, balanced before the split, with balancing after it as
+# the control. Most of the loss to SMOTE comes from IoTID20.
 #
 # ```{claims} csmcr-beats-smote csmcr-beats-random csmcr-beats-none halves-training-time csmcr-mostly-beats-random
 # ```

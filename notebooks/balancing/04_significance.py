@@ -151,9 +151,10 @@ else:
     say("Tests across datasets need at least three of them.")
 
 # %% [markdown]
-# With the hybrid, no test finds CSMCR significantly better, in either order of work. It comes nearest with XGBoost,
-# balanced after the split, against random under-sampling. There it leads with every seed, and p runs from
-# {ours}`tests/p/after/XGBoost/Random|min|3` to {ours}`tests/p/after/XGBoost/Random|max|3`.
+# With the hybrid, CSMCR trails both rivals on average, in either order of work, and no test is significant. Its best
+# case is XGBoost, balanced after the split, against random under-sampling. It leads with every seed, but significantly
+# with only one: p runs from {ours}`tests/p/after/XGBoost/Random|min|3` to
+# {ours}`tests/p/after/XGBoost/Random|max|3`.
 #
 # ## What four datasets can show
 #
@@ -219,7 +220,7 @@ show_table(pd.DataFrame([sweeps]), "Two-sided p of the sign test.", digits=3, in
 # :class: dropdown
 # ```
 #
-# Without Bot-IoT, about a sixth of it is left. One large lead raises the spread along with the mean, which is why t
+# Most of it: without Bot-IoT, about a sixth is left. One large lead raises the spread along with the mean, so t
 # stays small.
 
 # %%
