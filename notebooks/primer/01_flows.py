@@ -103,7 +103,7 @@ show_figure(
 #
 # | Attack | What it does | Its trace in a flow |
 # |---|---|---|
-# | Port scan | tries many ports, to learn which programs listen | a packet or two, often refused with RST |
+# | Port scan | tries many ports, to learn which programs listen | a few packets, often refused with RST |
 # | SYN flood | starts handshakes and never ends them, to fill the server's memory | SYN flags, few replies |
 # | UDP flood | sends more than the link can carry | many fast packets, one way |
 # | Slow HTTP (Slowloris) | holds web connections open by sending a trickle | long duration, few bytes |
@@ -147,7 +147,7 @@ show_figure(
 #
 # ## The dataset at hand
 #
-# Now the dataset named in the box at the top. We count its classes first.
+# Now the dataset named in the box at the top. Its classes named NMAP are scans.
 
 # %%
 flows = run.load(
@@ -161,7 +161,7 @@ run.show(sizes, ["rows", "share"], f"The classes of {flows.title}.", variant="Cl
 # In RT-IoT2022 one flood is {ours}`classes/share/DOS_SYN_Hping|0` of the flows, normal traffic is
 # {ours}`classes/share/Normal|0`, and the rarest attack has {ours}`classes/rows/NMAP_FIN_SCAN` rows.
 # Those shares describe a recording, not a network in daily use. A flood makes thousands of flows a second
-# while a sensor may make one a minute, so the size of a class mostly says how long its tool was left running.
+# while a sensor may make one a minute, so the size of a class mostly says how fast and how long its tool ran.
 # [The next page](02_accuracy) shows what that does to a score.
 #
 # Meters name their columns differently, so we let the data choose what to show: the four numeric features,

@@ -108,9 +108,9 @@ blind = run.record("detectors", results, blind_spots)
 run.show(blind, ["missed_classes", "missed_share"], "Classes with a recall of zero.")
 
 # %% [markdown]
-# The small tree never finds {ours}`detectors/missed_classes/Small tree` of the classes. They make up
-# {ours}`detectors/missed_share/Small tree|1` of the rows, so missing them costs accuracy no more than that. Harm
-# does not work that way: one guessed password can cost more than a million flood packets.
+# The small tree never names {ours}`detectors/missed_classes/Small tree` of the classes, and takes nearly all their
+# flows for other attacks. They are {ours}`detectors/missed_share/Small tree|1` of the rows, so that is all the accuracy
+# they cost. Yet one guessed password can do more harm than a million flood packets.
 #
 # ## Back to one number
 #
@@ -173,8 +173,8 @@ show_figure(
 )
 
 # %% [markdown]
-# On this dataset {ours}`base-rate/precision/This dataset|1` of the alarms are true. When 1 flow in 1,000 is an attack,
-# only {ours}`base-rate/precision/Rare attacks|0` are. The detector is the same, but a small share of very many normal
+# At an FPR of 1%, {ours}`base-rate/precision/This dataset|1` of its alarms would be true on this dataset, but only
+# {ours}`base-rate/precision/Rare attacks|0` where 1 flow in 1,000 is an attack. A small share of very many normal
 # flows outnumbers a large share of very few attacks. Overlooking this is the *base
 # rate fallacy* {cite:p}`arp2022dos`, and [a later chapter](../second_look/05_alarms) works it out for a real
 # model.

@@ -6,7 +6,7 @@
 #
 # On this page you will meet three leaks. Each time we get a flattering score, find its cause, and mend it.
 # The experiments use **simulated** flows, because the simulator can also give us tomorrow's traffic to check
-# against. You need [recall and macro F1](02_accuracy).
+# against. You need [recall](02_accuracy).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -74,7 +74,7 @@ run.show(scores, ["training", "test", "tomorrow"], "Mean recall on simulated flo
 # %% [markdown]
 # The training score, {ours}`leaks/training/No leak|0`, measures memory. The test score,
 # {ours}`leaks/test/No leak|0`, is the forecast, and tomorrow brings {ours}`leaks/tomorrow/No leak|0`. The forecast
-# can be several points out by chance, because the rarest class has few test rows and counts as much as any other.
+# is rough, as the rarest class has few test rows. It is also a little high: these flows already have some of leak 2.
 #
 # It stays a forecast only while the test rows decide nothing. If you try several models and keep the best,
 # choose on a third part, the *validation* rows, and look at the test rows once.
@@ -116,8 +116,8 @@ repeats = pd.concat([leaky, sound])
 run.show(repeats, ["test", "tomorrow"], "Simulated flows.", variant="Version")
 
 # %% [markdown]
-# Tomorrow's score moves little, but the test score falls to within a few points of it: the forecast is now a
-# fair one. The rule covers every step that learns from data: filling gaps, scaling, selecting features,
+# Tomorrow's score moves little, but the test score falls to within a few points of it.
+# The rule covers every step that learns from data: filling gaps, scaling, selecting features,
 # sampling. A *pipeline* keeps it for you, by fitting all its steps on the training rows alone.
 # [Study 3](../balancing/03_samplers) shows what is at stake.
 #
@@ -150,10 +150,10 @@ twins = run.record("leaks", splits, with_and_without_twins, model="Twins")
 run.show(twins, ["test", "tomorrow"], "Simulated flows, tripled.", variant="Version")
 
 # %% [markdown]
-# We did split first, yet the test overstates tomorrow by {ours}`twins-flatter|0`.
+# We did split first, yet the test overstates tomorrow by {ours}`twins-flatter|0`. Without twins, the gap closes.
 #
 # Whether twins are a leak depends on tomorrow. If the same tool sends the same packets again, remembering
-# them is useful. The book's tables therefore give two scores: on all test rows, and on the *unseen* ones,
+# them is useful. The second look therefore gives two scores: on all test rows, and on the *unseen* ones,
 # which have no twin in training.
 #
 # ## Leak 3: a column that gives the answer away
@@ -179,7 +179,7 @@ run.show(shortcut, ["test", "tomorrow"], "Simulated flows.", variant="Version")
 # From {ours}`leaks/test/Shortcut/leaky|0` in the test to {ours}`leaks/tomorrow/Shortcut/leaky|0` tomorrow.
 # The tree learnt where the machines stood, and nothing about attacks. No random split can reveal such a
 # *shortcut*, since the test rows share it. The mend, dropping the column, takes knowing how the data was
-# made. Addresses, timestamps and row numbers are the usual culprits, and the book leaves them out.
+# made. Addresses, timestamps and row numbers are the usual culprits, and the book drops them by default.
 
 # %% tags=["hide-input"]
 figure = run.plot(
@@ -194,8 +194,7 @@ show_figure(
 )
 
 # %% [markdown]
-# Mending a leak lowers the test score. That can feel like a loss, but the higher score was never going to be
-# delivered.
+# Mending a leak lowers the test score, but the higher score was never going to be delivered.
 #
 # ## And outside the simulator?
 #
@@ -210,7 +209,7 @@ seen = run.record("twins", splits_at_hand, lambda rows: {"seen": 1 - rows.unseen
 run.show(seen, ["seen"], "Test rows that have a twin among the training rows.")
 
 # %% [markdown]
-# On RT-IoT2022, {ours}`twins/seen` of the test rows have a twin in training.
+# On RT-IoT2022, {ours}`twins/seen` of the test rows have a twin in training, most of them in the one flood.
 # The second look measures what [twins](../second_look/02_twins) and [shortcuts](../second_look/03_shortcuts)
 # add to the scores on each dataset. Arp and colleagues survey these pitfalls and others {cite:p}`arp2022dos`.
 #

@@ -54,7 +54,7 @@ def dropping(names):
 
 
 # %% [markdown]
-# *Mend* what can make a score wrong, *report* what belongs beside it, and *tidy* the rest. Options are for
+# *Mend* what can make a score wrong, *report* what belongs beside it, and *tidy* the rest. Pass the options to
 # [the comparison](02_compare) and [the detector](04_detector). The limits are rules of thumb: a short list is no proof
 # of sound data.
 #
@@ -105,7 +105,7 @@ if (worst := classes["outvoted"].max()) >= 0.01:
     findings["conflicts"] = level, classes["outvoted"].mean(), text
 
 # %% [markdown]
-# Labels given by the hour catch other traffic. One sign is a class named after a protocol that it does not use.
+# Labelling by time can mislabel other traffic. One sign is a class named after a protocol that it does not use.
 
 # %%
 protocols = {
@@ -133,7 +133,7 @@ for column in flows.features.filter(regex=r"(?i)^(ip\W?|l4_)?proto(col)?([ _]?ty
             )
 
 # %% [markdown]
-# A random split puts twins on both sides, so that a model is tested on rows that it has learnt. Jitter would hide
+# A random split puts twins on both sides, so that a model is tested on rows that it has learnt. Noise would hide
 # them, so we also count *near twins*, which are equal when rounded to two significant digits.
 
 
@@ -235,7 +235,7 @@ for kind, (names, level, remedy) in odd_columns.items():
         )
 
 # %% [markdown]
-# Next, a small tree learns from one column at a time, and from the time and the columns that were set aside too. From
+# Next, with one seed, a small tree learns from each column alone, even the time and those that are no features. From
 # here on we judge by *mean recall*, which counts every class the same.
 
 # %%
@@ -315,7 +315,7 @@ for by in [] if is_given else ["time", "host", "file"]:
 
 # %% [markdown]
 # Without a time, we test on each class's last rows; their order need not be that of time. We also take away ports and
-# clocks, and score the unseen test rows alone.
+# clocks, and score the *unseen* test rows, which have no twin in training.
 
 # %%
 if not (has_time or is_sorted or is_given):
@@ -443,8 +443,9 @@ else:
 # On RT-IoT2022 the tree is {ours}`tests/accuracy/At random` accurate, and that says little. A constant answer gets
 # {ours}`classes/share/DOS_SYN_Hping`, and {ours}`twins/seen` of the test rows have a twin in training.
 #
-# On each class's last rows the tree loses {ours}`tests/loss/By row order` of mean recall, mostly on Slowloris. So
-# neighbouring rows are alike. The file has no times, so we cannot say that later flows are harder.
+# On each class's last rows the tree loses {ours}`tests/loss/By row order` of mean recall, but one class makes that
+# mean: Slowloris loses {ours}`falls/loss/By row order/DDOS_Slowloris`. The file has no times, so we cannot say that
+# later flows are harder.
 #
 # ```{claims}
 # ```

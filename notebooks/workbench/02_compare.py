@@ -60,8 +60,8 @@ from ids_lib.studies.second_look import attack_or_normal
 # %% [markdown]
 # ## The models
 #
-# The baselines are study 1's tree and XGBoost, and study 2's best pipeline. All are tested on 30% of the rows, as in
-# study 2.
+# The baselines are study 1's tree and XGBoost, and study 2's best pipeline ("Best ANN"), as we rebuilt them. All are
+# tested on 30% of the rows.
 
 # %%
 run = Run("workbench", workbench.profile_for(dataset, profile, test_dataset), seeds)
@@ -309,8 +309,8 @@ models |= {
 results = run.fit(models, splits)
 
 # %% [markdown]
-# *False alarms* (FPR) are normal flows that were called an attack, and FNR counts missed attacks. *Unseen rows* are
-# test rows with no twin in training. MCC is 100 for a perfect model, and 0 for guessing.
+# FPR is the share of normal flows called an attack, and FNR that of attacks called normal. *Unseen rows* are
+# test rows with no twin in training. MCC, a correlation, is 100 for a perfect model, and 0 for guessing.
 
 
 # %%
@@ -336,7 +336,8 @@ run.show(scores, [*better_when, "mcc"], f"{flows.title}: means over the seeds, a
 # ## Paired differences
 #
 # A lucky split helps every model, so we subtract within each seed. Splits share rows, so the interval is widened by
-# the rule of Nadeau and Bengio. Where every seed tests on the same rows, we resample the distinct test flows instead.
+# [the rule of Nadeau and Bengio](../manual/verdicts). Where every seed tests on the same rows, we resample the distinct
+# test flows instead.
 
 # %%
 is_fixed = len({each.test.tobytes() for each in splits}) == 1
@@ -546,10 +547,10 @@ say(f"{your_name} on {footing}, by {headings[judge_by]}: {'; '.join(answers)}.")
 # ## The worked example
 #
 # On RT-IoT2022, extra trees reach a macro F1 of {ours}`yours/macro_f1`, against
-# {ours}`baselines/macro_f1/Decision tree` for study 1's tree. That looks like a win, but the lead's interval runs from
-# {ours}`differences/low/macro_f1/Decision tree|bare` to {ours}`differences/high/macro_f1/Decision tree`. Two classes
-# have about ten test rows each, so macro F1 jumps from seed to seed, and five seeds cannot tell extra trees from any
-# baseline.
+# {ours}`baselines/macro_f1/Decision tree` for study 1's tree. Yet they could be
+# {ours}`differences/low/macro_f1/Decision tree|abs` behind, or {ours}`differences/high/macro_f1/Decision tree|bare`
+# ahead. Two classes have about ten test rows each, so macro F1 jumps from seed to seed. By that measure, five seeds
+# cannot tell extra trees from any baseline.
 #
 # ```{claims}
 # ```

@@ -2,6 +2,7 @@
 # # Sweep a parameter
 #
 # **Does a result hang on one setting?** Each curve is another page's result, over the values of one of its parameters.
+# The worked example varies `max_rows` for the [primer's trees](../primer/02_accuracy), where 0 means every row.
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -106,7 +107,7 @@ for group, own in curves.groupby("group", sort=False):
     )
 
 # %% [markdown]
-# The values are evenly spaced, whatever their size, and results that no value moved are left out.
+# The values are evenly spaced, whatever their size, and a figure in which nothing moved is left out.
 
 # %%
 cells = curves.groupby(["group", "curve", "measure", "setting"], sort=False)["value"]
@@ -129,9 +130,8 @@ show_table(table.rename_axis(["Experiment", "curve", "measure"]), caption)
 # The runs share every fit that the parameter does not touch. `results.csv` in the output folder has each measure for
 # each seed and value. Add `--profile paper` before you trust a curve.
 #
-# Left at its defaults, this page varies `max_rows` for the [primer's trees](../primer/02_accuracy), where 0 means every
-# row. Even the floor, which always answers the largest class, moves: the smaller the sample, the larger the rare
-# classes' share. So read a curve against its floor.
+# In the worked example even the floor, which always answers the largest class, moves: our samples favour rare
+# classes. So read a curve against its floor.
 #
 # A sweep is no way to choose a value. The best of several test scores is too high, since the test rows then took part
 # in the choice.

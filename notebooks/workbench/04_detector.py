@@ -350,7 +350,7 @@ if (found := kept.card["measured"]["detected"]) < 0.5:
 # %% [markdown]
 # ## Apply it
 #
-# We read a batch at a time, so memory does not grow with the file. Columns may have any flow meter's names.
+# We read a batch at a time, so memory does not grow with the file. Columns may have a known flow meter's names.
 
 
 # %% tags=["hide-input"]
@@ -474,6 +474,6 @@ if odd:
 # %% [markdown]
 # ## The worked example
 #
-# On RT-IoT2022 the detector finds {ours}`detector/detected` of the distinct attacks. Its budget is 1%, and its FPR
-# ranges from {ours}`detector/fpr|min` to {ours}`detector/fpr|max` over the seeds, since the threshold rests on a few
-# high scores. If your budget is a hard limit, ask for less, and read the measured rate on the card.
+# On RT-IoT2022 the detector finds {ours}`detector/detected` of the distinct attack flows, which are mostly ARP
+# poisoning. Its budget is 1%, and its FPR ranges from {ours}`detector/fpr|min` to {ours}`detector/fpr|max` over the
+# seeds, since the threshold rests on a few high scores. If your budget is a hard limit, ask for less.

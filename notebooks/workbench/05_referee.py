@@ -2,7 +2,7 @@
 # # Referee this result
 #
 # **Would you accept this study?** It is made up, on simulated flows, with three planted faults: two in the flows and
-# one in the method. Find them with [the audit](01_audit) and [the comparison](02_compare). Each `study` is another:
+# one in the method. Find them with [the audit](01_audit) and [the comparison](02_compare). `study` picks another:
 #
 # ```bash
 # ids-book run workbench/05_referee -p study 7 -p save_in capstone
@@ -57,7 +57,7 @@ say(f"The flows have these columns: {', '.join(submission.flows.columns)}.")
 # ids-book run workbench/01_audit -p dataset capstone/flows.csv --out audit
 # ```
 #
-# **3. Follow the audit's advice, and audit again.** While one column gives the class away, a tree passes every
+# **3. Follow the audit's advice, and audit again.** While one column gives the class away, a tree can pass every
 # harder test.
 #
 # **4. Measure what the tree is worth**, with the `drop` and `split` that the audit asks for. The baseline "Decision
