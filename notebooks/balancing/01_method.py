@@ -93,7 +93,7 @@ run.show(counted, columns, "After any thinning. Distinct rows ignore the ports."
 #    *theta*.
 # 3. Stop as soon as enough rows are kept.
 # 4. If the walk ends short, move theta ten times closer to 1 and walk the remaining rows again. Beyond 0.99999
-#    only copies are left, and they fill the remaining places at random.
+#    only near copies are left, and they fill the remaining places at random.
 #
 # The text names a threshold and an early stop. The walk is our reading of those, and the first and last steps are our
 # own. Here is one walk over six invented rows.
@@ -118,8 +118,8 @@ show_table(walk, f"One walk, with theta at {run.settings.theta}.", index=False)
 # `CSMCR` is an imbalanced-learn sampler. In that package's pipeline it changes the training rows and lets the test
 # rows pass. We put it before XGBoost {cite:p}`chen2016xgboost`, a sum of many small trees.
 #
-# `for_controls` gives the rows for experiments that the paper does not run. It samples a dataset with more than
-# `control_rows` training rows, which no dataset of the published run has, and a quick run gets only the largest.
+# `for_controls` gives the rows for experiments that the paper does not run. It caps the training rows at
+# `control_rows`, which no dataset here reaches. A quick run gets only the largest dataset.
 
 # %%
 controls = for_controls(run, splits)
@@ -156,7 +156,7 @@ caption = f"The majority rows of {first.flows.title} that each sampler keeps."
 run.show(kinds, ["rows", "kept_share"], caption, across="model", variant="Kind")
 
 # %% [markdown]
-# This is the case for CSMCR. One repetitive flood fills most of RT-IoT2022, and takes
+# This is CSMCR's appeal. One repetitive flood fills most of RT-IoT2022, and takes
 # {ours}`kept/rows/Random/DOS_SYN_Hping` of the random sample's places. CSMCR gives it
 # {ours}`kept/rows/CSMCR/DOS_SYN_Hping`, and keeps {ours}`kept/kept_share/CSMCR/ARP_poisioning|0` of the ARP poisoning
 # flows, against {ours}`kept/kept_share/Random/ARP_poisioning|0`. The price is that the kept rows over-represent
@@ -188,8 +188,8 @@ show_figure(
 
 # %% [markdown]
 # A weak network would be unfair to the paper: on a few hundred rows, large batches leave it half trained, and the
-# sampler takes the blame. So we chose how to train it on a quarter of the *training* rows, with seed 0, by the mean
-# Matthews correlation coefficient (MCC) over the datasets. MCC is 1 for perfect answers and 0 for a constant one.
+# sampler takes the blame. So we held out a quarter of seed 0's training rows for *validation*, and chose settings by
+# the mean Matthews correlation coefficient (MCC) over the datasets: 1 for perfect answers, 0 for a constant one.
 #
 # Of six ways to train with Adam (batches of 256 at four schedules, or of about the square root of the rows at two), the
 # best had the smaller batches and a rate of 0.01, falling to zero. With 20 epochs it was slightly behind
@@ -204,7 +204,7 @@ columns = ["mcc", "macro_f1", "unseen_accuracy", "fit_seconds"]
 run.show(scores, columns, "No balancing. A sample of N-BaIoT or Bot-IoT is thinned.")
 
 # %% [markdown]
-# The two are level on every dataset. Later pages repeat each of the paper's conclusions with XGBoost, so that none
+# The two are level on average. Later pages also test the paper's conclusions with XGBoost, so that none
 # rests on our network alone.
 #
 # ```{claims} hybrid-equals-ann

@@ -113,7 +113,7 @@ run.show(own, columns, caption, mirrors="Table 10", variant="Band")
 
 # %% [markdown]
 # Nearly every flow has a close relative somewhere before it. The lowest band holds only {ours}`lowest-band-rows|min` to
-# {ours}`lowest-band-rows|max` rows, and we get the paper's score with them: an F1 of {ours}`lowest-band-f1`. Now for
+# {ours}`lowest-band-rows|max` rows, and nearly matches the paper, with an F1 of {ours}`lowest-band-f1`. Now for
 # the untouched rows, where the FPR is the share of attacks that pass as normal.
 
 # %%
@@ -127,7 +127,7 @@ run.show(untouched, ["f1", "mcc", "fpr"], caption, across="model", variant="Band
 # {ours}`bands/f1/untouched/Hybrid/0.8–1.0|2` with the hybrid.
 #
 # When a band holds a handful of rows, its test set is almost all positive, and always answering "positive" has an F1
-# just short of 1. The paper rightly notes that this band is of no practical use.
+# just short of 1. The paper rightly calls its lowest band of no practical use.
 #
 # ## A sweep of theta
 #
@@ -145,11 +145,10 @@ caption = "XGBoost at each theta. A sample of N-BaIoT or Bot-IoT is thinned."
 run.show(swept, ["mcc"], caption, across="dataset", variant="Theta")
 
 # %% [markdown]
-# With XGBoost, theta hardly matters on N-BaIoT and RT-IoT2022, and the highest values score a little lower on the two
-# small samples. One reason is that it is only where our search starts: if too few rows are that unlike each other,
-# later walks raise it.
+# With XGBoost, theta hardly matters on N-BaIoT and RT-IoT2022. It is only where our search starts: if too few rows are
+# that unlike each other, later walks raise it. On the two small samples, the highest values score a little lower.
 #
-# The hybrid on IoTID20 was the one case in which [CSMCR lost badly](03_samplers), so we sweep that too.
+# [CSMCR lost badly](03_samplers) with the hybrid on IoTID20, so we sweep that too.
 
 # %%
 if iotid20 := for_controls(run, [each for each in splits if each.flows.name == "iotid20"]):
@@ -164,7 +163,7 @@ else:
 # %% [markdown]
 # Here theta does matter. F1 is {ours}`hybrid-thetas/f1/0.9|2` at the 0.9 that we assumed and
 # {ours}`hybrid-thetas/f1/0.99999|2` at 0.99999, against {ours}`hybrid-thetas/f1/Random|2` for random under-sampling.
-# So the loss against random under-sampling rests on our guess, though no theta gives a clear lead.
+# Only the two highest values catch up with it, and none gives a clear lead.
 #
 # ## The paper's statements
 #

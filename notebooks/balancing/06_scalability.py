@@ -157,13 +157,13 @@ whole = costs.query("arm == 'Both grow' and variant == '100%'")
 run.show(whole, ["seconds", "peak", "rows_returned"], "All training rows.", model="Sampler")
 
 # %% [markdown]
-# At this size CSMCR saves memory, but not balancing time. On RT-IoT2022 it needs
-# {ours}`costs/peak/Both grow/CSMCR/100%|0` against SMOTE's {ours}`costs/peak/Both grow/SMOTE/100%|0`, and takes
+# On RT-IoT2022 CSMCR saves memory, needing {ours}`costs/peak/Both grow/CSMCR/100%|0` against SMOTE's
+# {ours}`costs/peak/Both grow/SMOTE/100%|0`. But it is slower at every size that we measured: here
 # {ours}`costs/seconds/Both grow/CSMCR/100%|1` against {ours}`costs/seconds/Both grow/SMOTE/100%|1`.
-# The samplers page has longer times, since it takes one run with labels of text.
 #
 # SMOTE searches for neighbours only within the minority, which is little work. Its main cost comes afterwards, in the
-# rows that must be trained on, and that is where [the samplers page](03_samplers) found the saving.
+# rows that must be trained on, and that is where [the samplers page](03_samplers) found the saving. (Its sampling times
+# are longer: single runs, with text labels.)
 #
 # `benchmarks/csmcr.py` takes the fixed-minority case to the size of Bot-IoT's 5% subset, on simulated rows.
 #

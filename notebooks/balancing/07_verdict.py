@@ -10,21 +10,22 @@
 #
 # 1. **CSMCR with the hybrid beats earlier work on RT-IoT2022. This holds** ({verdict}`beats-prior-work`). The paper's
 #    F1 is {paper}`table11.rt-iot2022.f1`, and ours {ours}`beats-prior-work`, on the full release. The best earlier F1
-#    that it cites is {paper}`prior-f1-high`; we have not rerun that work, whose test rows may differ.
+#    that it cites is {paper}`prior-f1-high`, which we also pass [without balancing](03_samplers). We have not rerun
+#    that work, whose test rows may differ.
 # 2. **CSMCR cuts training time against over-sampling. This holds** ({verdict}`halves-training-time`). We save
 #    {ours}`time-saved|0` of it. The abstract says {paper}`time-saved`, and [the paper's Table 8](03_samplers), averaged
-#    as ours is, gives {ours}`table8-saving/saved|0`. Random under-sampling saves as much, and CSMCR's own work is
-#    [slower than SMOTE's](06_scalability).
+#    as ours is, gives {ours}`table8-saving/saved|0`. Random under-sampling saves as much, and the sampler itself is
+#    [slower than SMOTE](06_scalability).
 # 3. **CSMCR scores significantly better than SMOTE and random under-sampling. This does not hold**
-#    ({verdict}`significant-over-smote`, and {verdict}`significant-over-random`). The paper has t = {paper}`t-smote` and
-#    {paper}`t-random`; we have {ours}`t-smote|2` and {ours}`t-random|2`, and its own Table 8
-#    [does not give its values](04_significance) either. In its favour, balanced after the split it
+#    (SMOTE: {verdict}`significant-over-smote`; random: {verdict}`significant-over-random`). In our runs it trails
+#    both on average, and the paper's own Table 8 [shows no significant lead](04_significance) either.
+#    In CSMCR's favour, balanced after the split it
 #    [beats random under-sampling](03_samplers) in seven of eight pairs of a model and a dataset. The exception is the
 #    hybrid on our small sample of IoTID20.
 # 4. **Equal classes are best. We cannot show that this holds** ({verdict}`one-to-one-best`). On the paper's kind of
-#    test rows the ratios are nearly tied. On untouched rows of IoTID20, F1 rises from
+#    test rows the ratios are nearly tied. On untouched rows of IoTID20, the hybrid's F1 rises from
 #    {ours}`ratios/f1/untouched/Hybrid/1:1/iotid20|2` at 1:1 to {ours}`ratios/f1/untouched/Hybrid/1:4/iotid20|2` at 1:4.
-#    A balanced test set [favours 1:1 whatever the model](02_ratios).
+#    Test rows that follow the ratio [tilt F1 towards 1:1](02_ratios).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -63,7 +64,7 @@ say(note)
 # %% [markdown]
 # ## Against other studies
 #
-# Table 11 lists the paper's scores beside earlier work. They appear to be those at 1:1, so our models are those of
+# Table 11 lists the paper's scores beside earlier work. We take them to be from 1:1, so our models are those of
 # Table 4.
 
 # %%
@@ -81,10 +82,13 @@ run.show(scores, ["precision", "f1"], caption, across="arm", dataset="Dataset")
 # {ours}`proposal/f1/untouched/Hybrid/iotid20|2`, by the choice of test rows alone. Keep that in mind when one study
 # leads another by a point or two.
 #
+# ```{claims} beats-prior-work n-baiot-perfect bot-iot-precise
+# ```
+#
 # ## The large gaps
 #
-# The paper's network does badly after random under-sampling, and ours does not. Two readings of the text could make a
-# network fail so: that its input was not standardised, or that it trained for much less time. To explain Table 8, a
+# On two datasets the paper's network does badly after random under-sampling, and ours does not. Perhaps its input was
+# not standardised, or it trained for much less time. To explain Table 8, such a
 # reading must hurt random under-sampling and spare CSMCR.
 
 
@@ -108,8 +112,9 @@ caption = "The hybrid's accuracy on resampled test rows, under three readings."
 run.show(readings, ["accuracy"], caption, across="arm", variant="Balancing")
 
 # %% [markdown]
-# Neither does: on RT-IoT2022 both hurt CSMCR too. These are the gaps of over 5 points in [Tables 4 to 7](02_ratios),
-# [8](03_samplers) and 11. N-BaIoT has none.
+# Neither does: on RT-IoT2022 both hurt CSMCR too.
+#
+# That leaves these gaps of over 5 points in [Tables 4 to 7](02_ratios), [8](03_samplers) and 11. N-BaIoT has none.
 #
 # - **RT-IoT2022, random under-sampling: unexplained.** The paper's accuracy is
 #   {paper}`table8.rt-iot2022.random.accuracy` and ours {ours}`readings/accuracy/as above/Random/rt-iot2022`. We have
@@ -118,21 +123,18 @@ run.show(readings, ["accuracy"], caption, across="arm", variant="Balancing")
 #   {ours}`readings/accuracy/as above/Random/bot-iot`. The paper's row is close to [a constant answer](03_samplers),
 #   which suggests a run that failed to learn.
 # - **Bot-IoT, the other rows: perhaps our sample.** We score higher. The release has thousands of attacks for each
-#   normal row, and odder ones than our 1,500. Only it could settle this.
+#   normal row, and our sample has five.
 # - **IoTID20: unexplained.** We are lower with CSMCR at 1:1, and higher at 1:3 and without balancing. Our sample is
 #   under 1% of the release, and holds Mirai's attacks only.
 #
-# ```{claims} beats-prior-work n-baiot-perfect bot-iot-precise
-# ```
-#
 # ## The paper against itself
 #
-# These checks use only what the paper prints. The sections that we lack may explain some of them.
+# The sections that we lack may explain some of these.
 #
 # - **The majority** is said to be normal traffic. In all four releases it is attacks.
 # - **CSMCR at 1:1 is reported twice.** Its F1 on IoTID20 is {paper}`table4.iotid20.f1` in Table 4 and
 #   {paper}`table8.iotid20.csmcr.f1` in Table 8, and RT-IoT2022 and Bot-IoT differ too. The first
-#   [may be from the run at 1:2](03_samplers), and the fault our reading's.
+#   [may be from the run at 1:2](03_samplers), which we would then have misread.
 # - **Random under-sampling is called less accurate than CSMCR on IoTID20.** Table 8 gives it
 #   {paper}`table8.iotid20.random.accuracy`, against {paper}`table8.iotid20.csmcr.accuracy`.
 # - **Bot-IoT without balancing is called highly imbalanced.** Its row implies that half the test rows were positive.
