@@ -1,12 +1,11 @@
 # %% [markdown]
 # # The dataset
 #
-# *Machine Learning-Based Anomaly Detection for Traffic in IoT-Enabled Transportation Networks*
-# {cite:p}`study1` trains five classifiers on [ACI-IoT-2023](../datasets/aci-iot-2023), which holds
+# The paper {cite:p}`study1` trains five classifiers on [ACI-IoT-2023](../datasets/aci-iot-2023), which holds
 # {paper}`rows` flows from a network of IoT devices under attack.
 #
-# On this page you will see which data stands in for them, how uneven the classes are, and what that does to
-# the meaning of accuracy. It helps to know [what a flow is](../primer/01_flows).
+# You will see which data stands in for them, how uneven the classes are, and what that does to accuracy. It helps to
+# know [what a flow is](../primer/01_flows).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -53,7 +52,7 @@ flows = prepare(
 say(" ".join(flows.notes))
 
 # %% [markdown]
-# All kinds of normal traffic count as one class. The book calls it Normal, and here we give it the paper's name.
+# All normal traffic is one class: Normal in this book, Benign in the paper.
 
 
 # %%
@@ -66,12 +65,12 @@ classes = run.record("classes", flows, count_classes)
 run.show(classes, ["rows", "share"], f"The classes of {flows.title}.", variant="Class")
 
 # %% [markdown]
-# In the paper's table, our columns fill only where our data has a class of the same name.
+# Only Benign has the same name in the paper's table.
 #
 # ```{claims} table1
 # ```
 #
-# Side by side, the two datasets have very different shapes.
+# Our classes are far more even, because the sample caps their size.
 
 # %% tags=["hide-input"]
 theirs, rows = run.paper.table("table1")["rows"], count_classes(flows)["rows"]
@@ -88,7 +87,7 @@ show_figure(
 )
 
 # %% [markdown]
-# We sum up ours in a few figures, to set beside the paper's.
+# We sum up ours in four numbers.
 
 
 # %%
@@ -111,11 +110,12 @@ run.show(scores, list(outline(flows)), "Rows are counted before any is removed."
 # still look perfect. Our largest class is only {ours}`dataset/imbalance` our smallest, so [class by
 # class](07_per_class) makes one rare on purpose.
 #
-# Attacks outnumber normal flows in both, and are {ours}`dataset/attack_share|0` of ours.  On a working
-# network attacks are rare, which [changes what an alarm is worth](../second_look/05_alarms).
+# Attacks outnumber normal flows in both: they are {ours}`dataset/attack_share|0` of our sample, though only a quarter
+# of [its release](../datasets/cic-ids2017-improved). On a working network attacks are rare, which [changes what an
+# alarm is worth](../second_look/05_alarms).
 #
-# The paper's title speaks of transportation networks. Nothing in it shows that the dataset holds traffic from
-# vehicles or roadside units, so we read it as a study of IoT traffic in general.
+# The title speaks of transportation networks. Nothing in the paper shows that the dataset holds traffic from vehicles
+# or roadside units, so we read it as a study of IoT traffic in general.
 #
 # ```{claims} rows classes
 # ```

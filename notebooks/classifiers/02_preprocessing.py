@@ -4,8 +4,8 @@
 # Section 2.2 of the paper lists nine steps from a file to a score. Their order matters: whatever is learned
 # from the data, even a column's mean, must be learned from training rows alone.
 #
-# On this page you will take the steps, count what they leave, and find out why the paper has {paper}`features`
-# features. You need [the dataset](01_dataset); the primer explains [leakage](../primer/03_leakage).
+# You will take the steps, and find out why the paper has {paper}`features` features. You need [the
+# dataset](01_dataset); the primer explains [leakage](../primer/03_leakage).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -56,8 +56,8 @@ flows = run.load(dataset, max_rows=max_rows, test_dataset=test_dataset, **readin
 # | As the script has it: `feature_set = "repository"` | 7: label, flow id, timestamp, four `Idle` columns | 78 |
 # | Ours: `feature_set = "text"` | 9: all of these | 76 |
 #
-# Losing the `Idle` columns was fortunate: in ACI-IoT-2023 they hold the time of day, which gives the label away. In the
-# stand-in they are true durations, and stay, so it has {ours}`features` features.
+# Losing the `Idle` columns was fortunate: in ACI-IoT-2023 they hold clock time, which gives the label away. The
+# stand-in keeps them, as true durations, and lacks `Connection Type`: it has {ours}`features` features.
 #
 # ## Steps 1 and 4: rare classes and the sample
 #
@@ -105,7 +105,7 @@ run.show(scores, list(outline(first)), "What the steps leave.")
 
 # %% [markdown]
 # Of the {ours}`test-rows` test rows, {ours}`preprocessing/twin_share` have a twin. The others are the *unseen*
-# rows, and we give the accuracy on them beside each result.
+# rows, which the main results also score apart.
 #
 # ## Steps 3 and 6: encode, fill and scale
 #

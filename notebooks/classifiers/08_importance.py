@@ -5,8 +5,8 @@
 # importance: the count of RST (reset) flags, the length of the forward headers, and the source port. Part of its
 # advice on deployment rests on that.
 #
-# On this page you will compute the same measure, see why the paper's figure looks like a single tree's, and
-# check it against a second measure. You need [the multi-class results](06_multiclass).
+# You will compute the same measure, see why the paper's figure looks like a single tree's, and check it against a
+# second measure. You need [the multi-class results](06_multiclass).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -36,7 +36,7 @@ from ids_lib.studies.classifiers import (
 )
 
 # %% [markdown]
-# We need only two of the multi-class models: the forest and the tree.
+# We need only the multi-class forest and tree.
 
 # %%
 run = Run("classifiers", profile, seeds)
@@ -56,7 +56,7 @@ results = run.fit(models, multiclass)
 # ## Gini importance
 #
 # Each question in a tree makes its training rows purer. A feature's Gini importance is its share of all that
-# gain. It comes free with the fit.
+# gain.
 
 
 # %%
@@ -163,12 +163,12 @@ show_figure(
 )
 
 # %% [markdown]
-# Shuffling one column costs the tree up to {ours}`tree-most-lost`, and the forest no more than
-# {ours}`forest-most-lost`. That is this measure's own blind spot. When a model can fall back on a feature's
-# relatives, shuffling that one costs little, however useful the family is.
+# Shuffling one column costs the tree up to {ours}`tree-most-lost`, but the forest only {ours}`forest-most-lost`. That
+# is this measure's blind spot. When a model can fall back on a feature's relatives, shuffling that one costs little,
+# however useful the family is.
 #
-# Neither measure is a share of *decisions*, as the paper reads it. To learn whether three features are enough, we must
-# [train on them alone](10_deployment).
+# The paper reads importance as a share of *decisions*, which neither measure is. To learn whether three features are
+# enough, we must [train on them alone](10_deployment).
 #
 # ```{claims} few-features-dominate header-features-lead tree-concentrates-importance
 # ```

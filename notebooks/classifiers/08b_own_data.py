@@ -2,10 +2,10 @@
 # # The paper's own data
 #
 # A stand-in cannot say why three features lead in ACI-IoT-2023, or why its UDP floods are missed. Two small sources
-# can: the results that its authors published, and 255 of its real flows.
+# give clues: the results that its authors published, and 255 of its real flows.
 #
-# On this page you will check the paper against the first, and put both questions to the second. You need
-# [class by class](07_per_class) and [the important features](08_importance).
+# You will check the paper against the first, and put both questions to the second. You need [class by
+# class](07_per_class) and [the important features](08_importance).
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -58,8 +58,8 @@ say(f"{len(cells) - len(unlike)} of {len(cells)} cells agree to the printed digi
 show_table(unlike, "The cells in which the paper and its authors' file differ.")
 
 # %% [markdown]
-# The tables are a faithful copy, but for some times and XGBoost's last digit in Table 3. The file also has what the
-# paper leaves out.
+# The tables are a faithful copy, but for three training times and XGBoost's last digit in Table 3. The file also has
+# the tree's confusion matrix.
 
 # %% tags=["hide-input"]
 figure, ax = plt.subplots(figsize=(7.5, 5))
@@ -84,15 +84,15 @@ say(
 say(f"KNN finds 99% of attacks at an FPR of {knn_fpr:.4f}.")
 
 # %% [markdown]
-# The paper is right that the two scans are the tree's commonest confusion. But its headline, that the tree beats
+# The paper is right that the tree confuses Port Scan with Vulnerability Scan. But its headline, that the tree beats
 # XGBoost, rests on 17 of 75,000 flows in one split. KNN needs under a fifth of the FPR of {paper}`knn-fpr-at-99` that
 # the paper gives. And all 34 missed UDP floods, of 48, were called Benign.
 #
 # ## What is a "UDP Flood"?
 #
 # `own_flows` gives the release if you have it. The published run has only an **excerpt**, drawn at random for
-# [another project](https://github.com/PolyLiYJ/IDS_AGENT): 50 benign flows and 20 of each of the paper's attacks. That
-# is far too few for a score, but enough to see what a class holds.
+# [another project](https://github.com/PolyLiYJ/IDS_AGENT): 50 benign flows, 20 of each of the paper's attacks and 5 of
+# the class that it removes. That is too few for a score, but enough to see what a class holds.
 
 # %%
 flows = own_flows(run)
@@ -103,7 +103,7 @@ if not flows:
     )
 
 # %% [markdown]
-# We sort the flows by protocol, port and destination. We chose these kinds after looking at the excerpt.
+# We sort the flows by protocol, port and destination, into kinds chosen after seeing them.
 
 # %%
 ORDINARY = ["TCP", "DNS", "Broadcast or multicast"]
@@ -139,18 +139,19 @@ if flows:
 # %% [markdown]
 # Of the 20 flows labelled UDP Flood, {ours}`own-kinds/rows/UDP Flood/The first three` look like ordinary traffic:
 # {ours}`own-kinds/rows/UDP Flood/DNS` are DNS queries, {ours}`own-kinds/rows/UDP Flood/Broadcast or multicast` are
-# broadcasts, and {ours}`own-kinds/rows/UDP Flood/TCP` are not even UDP. In the whole class that share could be anywhere
-# from {ours}`own-kinds/share_low/UDP Flood/The first three` to {ours}`own-kinds/share_high/UDP Flood/The first three`.
-# Only {ours}`own-kinds/rows/UDP Flood/UDP to port 0`, a quarter, are of a kind that no benign flow shares, and the
-# paper's tree finds about as many: {paper}`table4.udp-flood.recall`.
+# broadcasts, and {ours}`own-kinds/rows/UDP Flood/TCP` are not even UDP. In the whole class, such flows could be
+# anywhere from {ours}`own-kinds/share_low/UDP Flood/The first three` to
+# {ours}`own-kinds/share_high/UDP Flood/The first three`. Only {ours}`own-kinds/rows/UDP Flood/UDP to port 0`, a
+# quarter, are of a kind that no benign flow here shares, and the paper's tree finds about as many:
+# {paper}`table4.udp-flood.recall`.
 #
 # That is what we would see if all traffic during the flood had been given its label. It fits the failure better than
 # rarity does, and over-sampling would not mend it. Twenty flows cannot prove it.
 #
 # ## The three features
 #
-# We fit the paper's tree and forest, and read off their importances. The excerpt's classes are nearly equal, so we
-# weight each flow to restore the shares of Table 1. Of the release we take `own_class_rows` flows a class.
+# We fit the paper's tree and forest. The excerpt's classes are nearly equal, so we weight each flow to restore the
+# shares of Table 1. From the full release we would take `own_class_rows` flows a class.
 
 # %%
 THREE = ["RST Flag Count", "Fwd Header Length", "Src Port"]
@@ -166,7 +167,7 @@ def importance(model, X, y, class_rows):
 
 
 # %% [markdown]
-# We use the authors' 78 columns, and two controls: equal classes, and the text's columns, without addresses.
+# We use the authors' 78 columns, and two controls: equal classes, and no addresses.
 
 # %%
 if flows:
@@ -196,7 +197,7 @@ if flows:
     run.show(shares, columns, f"Gini importance on {len(y):,} flows.", variant="Reading")
 
 # %% [markdown]
-# **The paper's figure is about what a tree gives on this data.** Its three features hold
+# **The paper's figure is close to a tree's on this data.** Its three features hold
 # {ours}`own-importance/three/Decision tree/As the authors` of the tree's importance, against the paper's
 # {paper}`importance-three`, and only {ours}`own-importance/three/Random forest/As the authors` of the forest's. Much of
 # it is owed to the large classes: with equal classes the tree gives them
@@ -206,7 +207,7 @@ if flows:
 # {ours}`own-importance/three/Decision tree/As the authors|max`. On so few flows several columns can make the same cut,
 # and the seed picks the one that gets the credit.
 #
-# How much of that is the luck of so few flows? We draw them again with replacement, class by class, and refit the tree.
+# How much is the luck of the sample? We draw the flows again with replacement, class by class, and refit the tree.
 
 # %%
 tree, spread = clone(models["Decision tree"][-1]), {}
@@ -227,8 +228,7 @@ if flows:
 
 # %% [markdown]
 # In 95% of the draws the share lies between {ours}`own-resamples/share_low` and {ours}`own-resamples/share_high`, which
-# holds the paper's figure. The order is far less sure: exactly those three lead in only
-# {ours}`own-resamples/same_three` of the resamples.
+# holds the paper's figure. But exactly those three lead in only {ours}`own-resamples/same_three` of the resamples.
 #
 # Why would a source port matter? We count how many flows of each class share its commonest one.
 
@@ -245,9 +245,9 @@ if flows:
 
 # %% [markdown]
 # {ours}`own-ports/one_port/Port Scan` of the port scans come from one source port, and so do
-# {ours}`own-ports/one_port/OS Scan` of the OS scans and {ours}`own-ports/one_port/Ping Sweep` of the ping sweeps. (ICMP
-# has no ports.) Such a port seems to name one run of the scanner, not scanning. The second look
-# [follows up such labels](../second_look/03c_labels).
+# {ours}`own-ports/one_port/OS Scan` of the OS scans and {ours}`own-ports/one_port/Ping Sweep` of the ping sweeps, which
+# are TCP here. Such a port seems to name one run of the scanner, not scanning. (ICMP floods have no ports.) The second
+# look [follows up such labels](../second_look/03c_labels).
 #
 # ```{claims} own-tree-leans-on-three own-floods-look-ordinary
 # ```

@@ -29,7 +29,7 @@ from ids_lib.page import Run, draw_diagram, show_figure, show_table
 # ## The classes
 #
 # The paper uses [RT-IoT2022](../datasets/rt-iot2022), and tests on 30% of the rows. Each *seed* draws another such
-# split. As in its Table 8, the three kinds of normal traffic are one class.
+# split. As in Table 8, the three kinds of normal traffic are one class.
 
 # %%
 run = Run("selection", profile, seeds)
@@ -74,7 +74,7 @@ show_figure(
 # narrow ones. The usual remedy is to *standardise*: subtract each feature's mean and divide by its standard
 # deviation. The paper mentions no such step, so we run its first two experiments both ways.
 #
-# One feature never varies at all. It looks harmless, and [gets a chapter of its own](04b_the_dnn).
+# One feature never varies, and [gets a chapter of its own](04b_the_dnn).
 #
 # ## Twins
 #
@@ -96,14 +96,15 @@ columns = ["test_rows", "unseen_rows", "twinned"]
 run.show(twins, columns, "Twins: the mean of the seeds, and their range.", variant="Class")
 
 # %% [markdown]
-# In all, {ours}`twins/twinned/All classes` of the test rows have a twin, but only {ours}`twins/twinned/Normal` of the
-# normal ones. Our tables therefore give accuracy on the unseen rows too. Those have another mix of classes, so [a
-# later chapter](../second_look/02_twins) compares class by class.
+# In all, {ours}`twins/twinned/All classes` of the test rows have a twin, and nine in ten of those are the one flood.
+# Only {ours}`twins/twinned/Normal` of the normal rows have one. So our tables give accuracy on the unseen rows too.
+# Those have another mix of classes, so [a later chapter](../second_look/02_twins) compares class by class.
 #
 # ## The three experiments
 #
 # [Three networks](03_networks) get every feature; then those that one of [five selectors](02_selectors) keeps; then
 # the same, compressed by [principal component analysis](06_pca) (PCA). That makes 3 + 15 + 15 = 33 models.
+# Standardising before PCA is our inference.
 
 # %% tags=["hide-input"]
 data, parts, score = "Labelled\nflows", "Split\nand encode", "Score on\ntest rows"

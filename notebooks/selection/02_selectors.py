@@ -55,8 +55,8 @@ splits = run.split(flows, by=split, test_size=run.settings.test_size)
 #
 # $$\mathrm{GR} = \frac{\mathrm{IG}}{H(F)} \qquad \mathrm{SU} = \frac{2\,\mathrm{IG}}{H(F) + H(C)}$$
 #
-# A number is first cut into intervals. We find the cut that leaves the least entropy, keep it if it saves more bits
-# than it takes to describe, and repeat on both sides {cite:p}`fayyad1993mdl`. scikit-learn's `mutual_info_classif`
+# A numeric feature is first cut into intervals. We find the cut that leaves the least entropy, keep it if it saves more
+# bits than it takes to describe, and repeat on both sides {cite:p}`fayyad1993mdl`. scikit-learn's `mutual_info_classif`
 # works otherwise, and gives other scores.
 #
 # ## Correlation, and subsets
@@ -89,7 +89,7 @@ selectors = {
 
 # %% [markdown]
 # A selector reads the labels, so it must see training rows only. A pipeline takes care of that; ours ends in a
-# classifier that ignores its input. `run.fit` fits each pipeline on each split.
+# classifier that ignores its input.
 
 # %%
 models = {
@@ -144,15 +144,14 @@ show_figure(
 )
 
 # %% [markdown]
-# SU keeps nearly all that GR and IG keep, while Pearson goes its own way. Each finds what predicts the label in this
-# capture, whatever the reason. One of CFS's five is `id.orig_p`, the source port, which a sender can choose freely: a
-# [shortcut](../second_look/03_shortcuts).
+# SU keeps nearly all that GR and IG keep, while Pearson goes its own way. One of CFS's five is `id.orig_p`, the source
+# port, which a sender can choose freely: a [shortcut](../second_look/03_shortcuts).
 #
 # ## The four features that the paper names
 #
 # The abstract credits Pearson's analysis with four key features, and Section 4.2 calls `fwd_init_window_size` the
 # most important of all. It is the TCP window that the sender first announces. Operating systems and attack tools each
-# have their own default, so it identifies the sender's software.
+# have their own default, so it hints at the sender's software.
 
 # %%
 window = "fwd_init_window_size"
@@ -173,9 +172,9 @@ else:
     say("These flows lack the four columns of RT-IoT2022 that the paper names.")
 
 # %% [markdown]
-# The paper is right about the window: all five selectors keep it, and it has the best mean rank. Pearson's selection
-# holds three of the four. `flow_SYN_flag_count` ranks {ours}`named/rank/Pearson/flow_SYN_flag_count` on average, just
-# outside the 32 that are kept.
+# The paper is right about the window: all five selectors keep it, and it has the best mean rank. Pearson keeps three of
+# the four with every seed, and `flow_SYN_flag_count` with one: it ranks {ours}`named/rank/Pearson/flow_SYN_flag_count`
+# on average, and 32 are kept.
 #
 # ```{claims} cfs-features window-size-kept-by-all window-size-most-important pearson-keeps-the-four
 # ```
@@ -193,9 +192,9 @@ else:
 # :class: dropdown
 # ```
 #
-# The random number gains nothing, since no cut pays for its description. The file's order gains nearly all of $H(C)$,
-# because RT-IoT2022 is sorted by class: a perfect and useless score. A selector cannot tell a counter or a clock from
-# a real feature.
+# The random number gains nothing, since no cut pays for its description. The file's order gains nearly all of the
+# sample's $H(C)$, because RT-IoT2022 is sorted by class: a perfect and useless score. A selector cannot tell a counter
+# or a clock from a real feature.
 
 # %%
 few = flows.sample(2000)

@@ -74,9 +74,9 @@ undone = run.record("table5", tabnets, last_epoch)
 # ```{claims} table5
 # ```
 #
-# Precision, recall and F1 are weighted by class size, and [one rule](../manual/verdicts) gives the verdicts. Our ANN
-# swings too far with the seed to tell, and our TabNet is better than the paper's. Our DNN scores
-# {ours}`table5/accuracy/raw/DNN|1`, where the paper's is right on one flow in ten.
+# Precision, recall and F1 are weighted by class size. Our ANN scores below the paper's, but swings too far with the
+# seed for a verdict. Our TabNet beats the paper's. Our DNN scores {ours}`table5/accuracy/raw/DNN|1`, where the paper's
+# is right on one flow in ten.
 #
 # ## What scaling changes
 #
@@ -90,13 +90,14 @@ run.show(scores, columns, "All features. TabNet has our added step.", arm="Input
 # %% [markdown]
 # Standardising alone takes the ANN from {ours}`table5/accuracy/raw/ANN|1` to
 # {ours}`table5/accuracy/standardised/ANN|1`, and the DNN from {ours}`table5/accuracy/raw/DNN|1` to
-# {ours}`table5/accuracy/standardised/DNN|1`. The paper blames its DNN's failure on too many features, but these are
-# the same features.
+# {ours}`table5/accuracy/standardised/DNN|1`, so TabNet loses its lead. The paper blames its DNN's failure on too many
+# features, but these are the same features.
 #
 # ## Why raw features hurt
 #
-# Huge inputs give huge steps, which can push a ReLU unit below zero. There it passes nothing on and gets no gradient,
-# so a unit that no row fires is *dead* for good. We stop the raw ANN early, and see which units still fire.
+# With huge inputs, one small step in the weights can push a ReLU unit far below zero. There it passes nothing on and
+# gets no gradient, so a unit that no row fires is *dead* for good. We stop the raw ANN early, and see which units still
+# fire.
 
 
 # %%
@@ -131,16 +132,16 @@ show_figure(
 
 # %% [markdown]
 # We expected most units to die outright, and few do. But by the paper's hundredth epoch only
-# {ours}`dying/active/raw/100` still fire for one flow in a hundred. On {ours}`dying/unheard/raw/100` of the flows
-# none fires, and all of those get one answer.
+# {ours}`dying/active/raw/100` still fire for one flow in a hundred. Depending on the seed,
+# {ours}`dying/unheard/raw/100|min` to {ours}`dying/unheard/raw/100|max` of the flows fire none, and so all get one
+# answer.
 #
 # After five epochs the same network scored {ours}`dying/accuracy/raw/5|1`. It ends lower with every seed, though by
 # too uneven an amount for a firm verdict. So stopping early may win most of the accuracy that scaling does.
 #
 # ## What would no learning score?
 #
-# A score means little until we know what a constant answer earns. We try two, and a decision tree, which does not
-# care about scale.
+# We try two constant answers, and a decision tree, which does not care about scale.
 
 # %%
 require(all("Normal" in set(one.y_train) for one in splits), "No training row is normal.")
@@ -155,19 +156,18 @@ run.show(simple, columns, "Two constant answers and a tree.")
 
 # %% [markdown]
 # The floor is {ours}`yardsticks/accuracy/Always the largest class|1`, and our raw DNN is little above it. The tree,
-# at {ours}`yardsticks/accuracy/Decision tree`, is more accurate than every network. And the middle row looks very
-# like the paper's DNN, a clue that [the next page](04b_the_dnn) follows.
+# at {ours}`yardsticks/accuracy/Decision tree`, is more accurate than every network, though the best match its macro F1.
+# The middle row looks like the paper's DNN, a clue that [the next page](04b_the_dnn) follows.
 #
 # ## Other readings of the ANN
 #
-# The paper's ANN scores {paper}`table5.ann.accuracy`, between our raw and our standardised one. We try the other
-# readings that the text allows:
+# The paper's {paper}`table5.ann.accuracy` lies between our raw and standardised ANNs. The text allows other readings:
 #
 # 1. **Min-max scaling** into 0 to 1, as part of "converting data types".
 # 2. **Normalised rows.** `Normalizer` is easily taken for a scaler, but scales each *row* to length 1.
-# 3. **One-hot text**, on raw features.
-# 4. **`MLPClassifier`**, on raw features. Table 2 has its defaults, and it stops when the loss stalls. It is slow, so
-#    it gets two seeds.
+# 3. **One-hot text**, a column for each text value, on raw features.
+# 4. **`MLPClassifier`**, on raw features. Table 2's layer and learning rate are its defaults. It stops when the loss
+#    stalls, and is slow, so it gets two seeds.
 
 # %%
 text = make_column_selector(dtype_include="category")
@@ -188,8 +188,8 @@ columns = ["accuracy", "precision", "f1", "macro_f1"]
 run.show(tried, columns, "Four more readings of the ANN on all features.", model="Reading")
 
 # %% [markdown]
-# Any kind of scaling overshoots, so the paper's ANN probably had raw input. Its score would then depend on how far it
-# had decayed: ours passes the paper's on its way down. The same seed can end elsewhere on another processor.
+# All three scalings beat the paper's ANN, so it probably had raw input. Its score would then depend on how far it had
+# decayed: ours passes it on the way down. The same seed can end elsewhere on another processor.
 #
 # ```{claims} dnn-needs-fewer-features tabnet-best-alone raw-ann-dies raw-ann-falls-silent raw-ann-worsens
 # ```
@@ -199,8 +199,7 @@ run.show(tried, columns, "Four more readings of the ANN on all features.", model
 # ```{exercise}
 # :label: selection-alone-scale
 #
-# Will standardising the features change the decision tree's accuracy? Guess, then check.
-# ```
+# Will standardising the features change the decision tree's accuracy? ```
 
 # %% [markdown]
 # ```{solution-start} selection-alone-scale

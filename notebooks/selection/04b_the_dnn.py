@@ -2,8 +2,8 @@
 # # The DNN that is right one time in ten
 #
 # The paper's DNN scores {paper}`table5.dnn.accuracy` on all features, and about 99% on selected ones. That leap is
-# its strongest evidence for selection. You will hunt for the cause of the low score in [the baseline](04_alone), make
-# it happen, and mend it. We have not seen the authors' code, so this is an explanation that fits, and no proof.
+# its strongest evidence for selection. You will hunt for a cause of the low score in [the baseline](04_alone), make it
+# happen, and mend it. We have not seen the authors' code, so this is an explanation that fits, and no proof.
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -35,7 +35,7 @@ splits = run.split(flows, by=split, test_size=run.settings.test_size)
 #
 # A network whose units have all died still learns which class is largest, and scores
 # {ours}`yardsticks/accuracy/Always the largest class|1`. The paper's DNN scores Normal's share instead, as if it gave
-# that answer to every flow. It must have learned nothing at all.
+# that answer to every flow.
 #
 # The second clue is in [Table 6](05_selection): after selection, the paper's DNN scores as ours does on
 # *standardised* input. So it may have had such input throughout. (The paper speaks of "raw data", but may mean only
@@ -57,7 +57,7 @@ require(len(broken), "No feature of these flows is constant, so the formula does
 say(f"Not a number after standardising: {', '.join(broken)}.")
 
 # %% [markdown]
-# ## The cause
+# ## The suspect
 #
 # `bwd_URG_flag_count` is 0 in every row. Its standard deviation is 0, and 0 / 0 is *not a number* (NaN). pandas
 # gives no warning. Our `DNNClassifier` refuses such input, so we build the same network in plain Keras, which
