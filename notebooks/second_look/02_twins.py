@@ -68,9 +68,9 @@ run.show(
 
 # %% [markdown]
 # RT-IoT2022's {ours}`census/rows/rt-iot2022` rows are only {ours}`census/distinct/rt-iot2022` distinct flows, and
-# {ours}`census/seen/rt-iot2022|1` of its test rows are seen. IoTID20's twins often disagree about their label, which
-# sets a ceiling of {ours}`census/ceiling/iotid20`. A sample leaves most copies behind, so expect more in the full
-# releases.
+# {ours}`census/seen/rt-iot2022|1` of its test rows are seen, mostly those of one flood. IoTID20's twins often
+# disagree about their label, which sets a ceiling of {ours}`census/ceiling/iotid20`. A sample leaves most copies
+# behind, so expect more in the full releases.
 #
 # ## Seen against unseen, class by class
 #
@@ -114,7 +114,7 @@ else:
 
 # %% [markdown]
 # On RT-IoT2022 the seen rows lead mostly in one class, the UDP scan: {ours}`seen/seen_recall/NMAP_UDP_SCAN` against
-# {ours}`seen/unseen_recall/NMAP_UDP_SCAN`. On N-BaIoT they have no lead.
+# {ours}`seen/unseen_recall/NMAP_UDP_SCAN`. On N-BaIoT no lead shows.
 #
 # ## Removing twins before the split
 #
@@ -188,7 +188,7 @@ run.show(
 # %% [markdown]
 # The flood shrinks from {ours}`twins-by-class/rows/kept/DOS_SYN_Hping` test rows to
 # {ours}`twins-by-class/rows/removed/DOS_SYN_Hping`. NMAP_FIN_SCAN is left with one, which the tree misses, and that
-# row makes three quarters of the fall. So the tree need not be poor: this dataset tests most attacks on a few dozen
+# row makes three quarters of the fall. This dataset tests most attacks on a few dozen
 # distinct flows.
 #
 # ## Findings

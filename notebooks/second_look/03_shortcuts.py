@@ -278,8 +278,8 @@ show_table(
 # :class: dropdown
 # ```
 #
-# All the way: on RT-IoT2022 the worse half does at least as well as the whole. Its classes differ in nearly
-# everything, so no list of banned columns will make it a hard dataset.
+# On this sample of RT-IoT2022 the worse half does at least as well as the whole. Banning a few columns will not make
+# it a hard dataset.
 
 # %%
 sample = split_flows(flows.sample(4000), run.seeds[0], test_size=size)

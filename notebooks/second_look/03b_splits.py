@@ -110,8 +110,8 @@ if missing:
     )
 
 # %% [markdown]
-# With two seeds, CIC-IDS2017's main attacker is tested, and takes twelve classes with it. We leave such rows out of
-# the accuracy, and give their share.
+# With two of the seeds, CIC-IDS2017's main attacker is tested, and takes twelve classes with it. We leave such rows
+# out of the accuracy, and give their share.
 #
 # ## Each paper's best model
 #
@@ -178,11 +178,11 @@ run.show(
 )
 
 # %% [markdown]
-# On CIC-IDS2017's later flows the tree loses {ours}`splits/drop/cic-ids2017-improved/time/Decision tree`. On new
-# hosts it loses from nothing to {ours}`splits/drop/cic-ids2017-improved/host/Decision tree|max`, by the hosts tested.
-# On Bot-IoT's new hosts it loses {ours}`splits/drop/bot-iot/host/Decision tree`, and the ANN
-# {ours}`splits/drop/bot-iot/host/ANN`. A split by time has the same test rows with every seed, so its ranges
-# understate the doubt.
+# On CIC-IDS2017's later flows the tree loses {ours}`splits/drop/cic-ids2017-improved/time/Decision tree`. On
+# IoTID20's it loses none. A split by time has the same test rows with every seed, so its ranges understate the doubt.
+# On new hosts the tree loses from nothing to {ours}`splits/drop/cic-ids2017-improved/host/Decision tree|max` on
+# CIC-IDS2017, and from {ours}`splits/drop/bot-iot/host/Decision tree|min|bare` to
+# {ours}`splits/drop/bot-iot/host/Decision tree|max` on Bot-IoT.
 #
 # Accuracy hides the normal flows, a minority here. So we ask all three models whether a flow is any attack at all, on
 # every test row. MCC is 1 for a perfect answer and 0 for a guess.
@@ -209,9 +209,10 @@ show_figure(
 # %% [markdown]
 # On CIC-IDS2017's new hosts the tree's MCC falls from
 # {ours}`split-alarms/mcc/cic-ids2017-improved/random/Decision tree` to
-# {ours}`split-alarms/mcc/cic-ids2017-improved/host/Decision tree`, because a new attacker brings attacks that it has
-# not met. On IoTID20's it fails the other way, with alarms on {ours}`split-alarms/fpr/iotid20/host/Decision tree` of
-# the normal flows, against {ours}`split-alarms/fpr/iotid20/random/Decision tree`.
+# {ours}`split-alarms/mcc/cic-ids2017-improved/host/Decision tree`, as they bring attacks that it has seldom or never
+# met. On IoTID20's it flags {ours}`split-alarms/fpr/iotid20/host/Decision tree|min|0` to
+# {ours}`split-alarms/fpr/iotid20/host/Decision tree|max|0` of the normal flows, against
+# {ours}`split-alarms/fpr/iotid20/random/Decision tree|0` on a random split.
 #
 # ## The rows behind the drops
 #
@@ -270,10 +271,10 @@ if losing:
 #   early ones lack. Recall falls to {ours}`drops/recall/DoS Slowloris`.
 # - **One machine sends nearly all of an attack.** When it is tested, the tree has
 #   {ours}`drops/train_rows/host/Infiltration - Portscan` rows of the infiltration's port scan to learn from, and
-#   finds {ours}`drops/recall/host/Infiltration - Portscan` of the rest. That one class makes nearly all of
+#   names {ours}`drops/recall/host/Infiltration - Portscan|0` of the rest correctly. That one class makes nearly all of
 #   CIC-IDS2017's drop by host.
-# - **Hosts have habits.** Each of IoTID20's three uses ports of its own. One of Bot-IoT's sends its DoS as fast as a
-#   DDoS, and recall on it falls to {ours}`drops/recall/bot-iot/DoS/srate`.
+# - **Hosts have habits.** Each of IoTID20's three uses ports of its own. One of Bot-IoT's sends much of its DoS at
+#   twice the usual rate, and recall on it falls to {ours}`drops/recall/bot-iot/DoS/srate`.
 #
 # ## Findings
 #
@@ -297,7 +298,7 @@ if losing:
 # :class: dropdown
 # ```
 #
-# Only a little: its accuracy gains about three points at most. Hosts differ in more than their ports.
+# Its accuracy gains about three points at most, but false alarms fall on Bot-IoT's and IoTID20's new hosts.
 
 # %%
 no_ports = {

@@ -188,11 +188,10 @@ reasons = run.record("label-reasons", leading)
 run.show(reasons, measures, "The leading columns.", arm="Pair", variant="Column")
 
 # %% [markdown]
-# For ARP poisoning it goes mostly by the shortest gap between two packets, in microseconds. That could mark relayed
+# For ARP poisoning the leading column is the shortest gap between two packets, in microseconds. That could mark relayed
 # packets, or just another computer; the file has no addresses to settle it. Between CIC-IDS2017's scans it counts
-# packets and reads the source port. For ACI's scans one column is enough: the header's length for one pair, and the
-# source port, with {ours}`label-reasons/shap/OS Scan or Port Scan/Src Port`, for the other. Those mark a scanner and
-# its run, not a kind of attack.
+# packets and reads the source port. For the excerpt's few scans it reads one column: the header's length for one
+# pair, the source port for the other. Those may just mark a scanner and its run.
 #
 # ## What it does to the alarms
 #
@@ -230,12 +229,12 @@ run.show(raised, ["false_alarms", "lookups", "real"], caption, arm="Suspect")
 # With the labels as given, {ours}`label-alarms/real/with` of the alarms are real, and
 # {ours}`label-alarms/lookups/with` of the false ones are name lookups. Without ARP poisoning, false alarms fall from
 # {ours}`label-alarms/false_alarms/with` to {ours}`label-alarms/false_alarms/without`, and
-# {ours}`label-alarms/real/without` are real. So few false alarms leave that share uncertain.
+# {ours}`label-alarms/real/without` of all alarms are real. So few false alarms leave that share uncertain.
 #
 # ## Findings
 #
-# We cannot prove a label wrong without the packets, and removing a class makes any task easier. On RT-IoT2022 the
-# ANN's seeds also leave it open whether that class makes most of its errors. But much of the last half per cent lies
+# We cannot prove a label wrong without the packets, and removing a class can make any task easier. On RT-IoT2022 the
+# ANN's seeds also leave it open whether ARP poisoning makes most of its errors. But much of the last half per cent lies
 # in these few classes. Read a confusion matrix before a ranking.
 #
 # ```{claims} labels-one-class labels-raise-alarms

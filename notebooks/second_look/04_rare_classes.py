@@ -192,14 +192,14 @@ show_figure(
 )
 
 # %% [markdown]
-# The intervals dwarf nearly every gain; SMOTE's on Slowloris, with the forest, just clears its own. They treat test
-# rows as independent, which [twins](02_twins) are not, so the real doubt is larger still.
+# Only SMOTE, with the forest on Slowloris, lifts a mean recall just above its interval without balancing. The
+# intervals treat test rows as independent, which [twins](02_twins) are not, so the real doubt is larger still.
 #
 # ## Findings
 #
-# These test rows are too few to show a small gain, and invented rows are no evidence: only recording more of the
-# attack helps. Our models are trees, which can give a few rows a leaf of their own; a network may respond
-# differently. Each test must fall the same way for the tree and the forest.
+# These test rows are too few to show a small gain, and only recording more would settle it. Our models are trees,
+# which can give a few rows a leaf of their own; a network may respond differently. The values below are the tree's; a
+# verdict needs the forest to agree.
 #
 # ```{claims} rare-recall.class-weights rare-recall.smote rare-recall.csmcr
 # ```

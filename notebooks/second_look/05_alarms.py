@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Alarms in practice
 #
-# If we switched this detector on, how many of its alarms would be real? Study 1 {cite:p}`study1` picks XGBoost to
+# If we switched a detector on, how many of its alarms would be real? Study 1 {cite:p}`study1` picks XGBoost to
 # raise the alarm, and leaves a lower learning rate and better probabilities as future work. Study 2 {cite:p}`study2`
 # expects few needless alerts from its high precision.
 #
@@ -196,10 +196,11 @@ run.show(
 
 # %% [markdown]
 # On the test rows XGBoost's precision is {ours}`boosters/precision/XGBoost`. On this day it is
-# {ours}`day/precision/XGBoost/usual`, or {ours}`day/precision/XGBoost/budget` at the budget's threshold. Ignoring
-# this is the *base rate fallacy* {cite:p}`axelsson2000base`.
+# {ours}`day/precision/XGBoost/usual|0`, or {ours}`day/precision/XGBoost/budget|min|0` to
+# {ours}`day/precision/XGBoost/budget|max|0` at the budget's threshold. Ignoring this is the *base rate fallacy*
+# {cite:p}`axelsson2000base`.
 #
-# Most of those false alarms come from one doubtful class: [without ARP poisoning](03c_labels),
+# At the usual threshold, one doubtful class causes most false alarms: [without ARP poisoning](03c_labels),
 # {ours}`label-alarms/real/without` of the alarms are real. The arithmetic also assumes that tomorrow's traffic is
 # like the recording's, and that nothing groups related alarms.
 #

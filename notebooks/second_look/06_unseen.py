@@ -90,7 +90,7 @@ show_figure(
 # %% [markdown]
 # XGBoost catches most new kinds, but on average only {ours}`left-out/recall/XGBoost/new/NMAP_UDP_SCAN` of the UDP
 # scan and {ours}`left-out/recall/XGBoost/new/ARP_poisioning` of [ARP poisoning](03c_labels). Most of that scan's rows
-# are [twins](02_twins) of two flows, so the seed moves many at once, and leaves our test inconclusive.
+# are [twins](02_twins), so its recall swings with the seed, and our test is inconclusive.
 #
 # A classifier has no idea of "unusual", so a high recall needs care too: RT-IoT2022 has five kinds of Nmap scan, and
 # leaving one out leaves its relatives in. [The next chapter](06b_transfer) changes the whole network.
@@ -114,8 +114,8 @@ show_figure(
 # :class: dropdown
 # ```
 #
-# None. An isolation forest finds what is extreme, and a probe of one small packet looks quite ordinary. The row for
-# Normal is its FPR.
+# Next to none. An isolation forest finds what is extreme, and a probe of one small packet looks quite ordinary. The
+# row for Normal is its FPR.
 
 # %%
 first = splits[0]

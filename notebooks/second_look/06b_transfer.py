@@ -81,8 +81,9 @@ checked = pd.DataFrame({each.title: checks(tables[each]) for each in datasets})
 show_table(checked.T, "The two ratios are medians, and should be near 1.", digits=4)
 
 # %% [markdown]
-# The units agree, but the flows do not. Our **sample** of IoTID20 is cut into pieces of under a millisecond, many with
-# no forward packet. So the fairest pair is RT-IoT2022 and our **sample** of CIC-IDS2017, which is office traffic.
+# The units of time agree, but the flows do not. Our **sample** of IoTID20 is cut into pieces of under a millisecond,
+# many with no forward packet. So the fairest pair is RT-IoT2022 and our **sample** of CIC-IDS2017, which is office
+# traffic.
 #
 # ## Train here, test there
 #
@@ -149,9 +150,9 @@ run.show(moved, ["mcc"], "Each model on each dataset.", **layout)
 # {ours}`transfer/mcc/cic-ids2017-improved/from RT-IoT2022/Decision tree` on CIC-IDS2017. Others have found the same
 # between other datasets {cite:p}`cantone2024cross`.
 #
-# One pair of the six carries over with every model: from IoTID20 to RT-IoT2022, where the tree has
-# {ours}`transfer/mcc/rt-iot2022/from IoTID20/Decision tree`. A score can rest on a few classes, so we count the
-# alarms by class.
+# One pair of the six carries over with every model, and makes most of the lower mean: from IoTID20 to RT-IoT2022, where
+# the tree has {ours}`transfer/mcc/rt-iot2022/from IoTID20/Decision tree`. A score can rest on a few classes, so we
+# count the alarms by class.
 
 # %% tags=["hide-input"]
 heights = [each.classes.nunique() + 2 for each in datasets]
@@ -187,8 +188,8 @@ show_figure(
 # ## Retraining
 #
 # We add labelled local flows to the foreign ones and train again. The control trains on those local flows alone. They
-# are drawn at random from the training rows, with both sides present. To save time **the foreign rows are capped at
-# 5,000**, and the hybrid is left out.
+# are random training rows, both normal and attack. To save time **the foreign rows are capped at 5,000**, and the
+# hybrid is left out.
 
 
 # %%
@@ -237,15 +238,15 @@ run.show(run.measure(means["mcc"].mean()), ["mcc"], caption, across="variant", a
 # %% [markdown]
 # The labels do the work. Alone, 500 bring back most of the score: on CIC-IDS2017 the tree reaches
 # {ours}`retraining/mcc/cic-ids2017-improved/alone/Decision tree/500 labels`. With foreign rows added the means are
-# mostly lower, and on no dataset do 500 clearly restore nine tenths of the score for both papers' models. Those rows
-# help much in one place: XGBoost learns next to nothing from 25 of RT-IoT2022's flows.
+# mostly lower, and then on no dataset do 500 clearly restore nine tenths of the score for both papers' models.
+# Foreign rows help much in one place: XGBoost learns next to nothing from 25 of RT-IoT2022's flows alone.
 #
 # The local labels come from the same recording as the test rows, [twins](02_twins) included, so these counts are a
 # best case. And we tried only the plainest retraining, in which a foreign row counts as much as a local one.
 #
 # ## Findings
 #
-# Network, attacks and flow meter all change at once here, and we cannot say which costs most. Whichever it is, a
+# Network, attacks and often the flow meter change at once here, and we cannot say which costs most. Whichever it is, a
 # score on one dataset does not forecast another.
 #
 # ```{claims} transfer-halves-mcc local-labels-restore foreign-rows-help

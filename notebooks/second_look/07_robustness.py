@@ -160,7 +160,7 @@ attacks = {
 #
 # ## Three detectors, and a cure
 #
-# We take study 1's tree and XGBoost, and study 2's best pipeline. The cure is to train XGBoost without the sender's
+# We take study 1's tree and XGBoost, and study 2's ANN. The cure is to train XGBoost without the sender's
 # columns.
 
 # %%
@@ -236,9 +236,9 @@ run.show(
 )
 
 # %% [markdown]
-# Timing does most of the harm. The SSH brute force, with eleven test rows, loses most: from
-# {ours}`changes-by-kind/kind_recall/Nothing/Metasploit_Brute_Force_SSH` to
-# {ours}`changes-by-kind/kind_recall/All together/Metasploit_Brute_Force_SSH`.
+# Timing does most of the harm. The SSH brute force, with eleven test rows, loses most on average, but keeps anything
+# from {ours}`changes-by-kind/kind_recall/All together/Metasploit_Brute_Force_SSH|min|0` to
+# {ours}`changes-by-kind/kind_recall/All together/Metasploit_Brute_Force_SSH|max|0` recall.
 #
 # ## Findings
 #

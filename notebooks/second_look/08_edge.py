@@ -123,7 +123,7 @@ sessions = {
 }
 
 # %% [markdown]
-# The usual trap is precision. Trees compare numbers in single precision, and scikit-learn scales them in double.
+# The usual trap is rounding. Trees compare numbers in single precision, and scikit-learn scales them in double.
 # Round *before* scaling, and a value can cross a threshold, so our graph rounds last.
 
 
@@ -153,7 +153,7 @@ run.show(
 #
 # ## Speed
 #
-# The studies time training. A device cares how long one flow takes when it arrives alone.
+# Study 1 times training. A device cares how long one flow takes when it arrives alone.
 
 
 # %%
@@ -194,8 +194,8 @@ run.show(times, ["flow_time"], "CPU time on one thread.", across="variant", mode
 
 # %% [markdown]
 # A lone flow takes {ours}`speed/flow_time/ONNX/Alone` in ONNX and {ours}`speed/flow_time/scikit-learn/Alone` in
-# scikit-learn, which spends most of that on checking columns. In a batch the gap closes. So the export pays where
-# flows must be answered as they come, or Python does not fit.
+# scikit-learn, which spends most of that in the encoder and the scaler. In a batch the gap closes. So the export pays
+# where flows must be answered as they come, or Python does not fit.
 #
 # These times are from the computer that built this page, not a small device. They leave out the flow meter, which
 # must wait for a flow to end.

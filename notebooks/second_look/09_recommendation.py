@@ -2,8 +2,8 @@
 # # What we would do
 #
 # **Start from plain XGBoost, train it on your own network's flows, and set its threshold on the machines that it will
-# watch.** The choice of model matters least. None [moves reliably to another network](06b_transfer), and none of
-# XGBoost's leads that we test is beyond the seeds' noise.
+# watch.** No model [moves reliably to another network](06b_transfer). We are less sure of XGBoost: none of its leads
+# that we test is beyond the seeds' noise.
 #
 # On this page you will compare detectors at one budget of false alarms. You need [the harder splits](03b_splits) and
 # [thresholds](05_alarms).
@@ -110,8 +110,9 @@ run.show(scores, ["fpr"], "False alarms, where the budget was 1%.", across="mode
 
 # %% [markdown]
 # In every row the highest mean recall is that of XGBoost or the two stages, whose first stage is XGBoost too. But a
-# budget set on old hosts says little about new ones: on Bot-IoT's, XGBoost spends from nothing to
-# {ours}`trials/fpr/bot-iot/host/XGBoost|max`. Recalls at such different prices cannot be ranked.
+# budget set on old hosts can fail on new ones: on Bot-IoT's, XGBoost flags from none to
+# {ours}`trials/fpr/bot-iot/host/XGBoost|max|0` of the normal flows. Recalls at such different prices cannot be
+# ranked.
 #
 # Raising the alarm is half the job. We also score the names, on the classes that a model was trained on.
 
@@ -132,8 +133,9 @@ run.show(named, ["macro_f1"], "Naming the class.", across="model")
 # %% [markdown]
 # Plain XGBoost has the highest mean in every row, such as {ours}`naming/macro_f1/rt-iot2022/XGBoost` against the two
 # stages' {ours}`naming/macro_f1/rt-iot2022/Two stages` on RT-IoT2022. The ranges mostly overlap, so that proves no
-# lead; nothing here speaks for a more elaborate design either. Take the two stages if you want [one small
-# file](08_edge).
+# lead. Take the two stages if you want [our export to one file](08_edge).
+#
+# ## Findings
 #
 # ```{claims} xgboost-matches-two-stages budget-breaks-on-new-hosts
 # ```
