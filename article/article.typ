@@ -154,8 +154,8 @@ flows. One column of RT-IoT2022 is constant, and standardising by hand divides i
 the same answer, and scores {ours}`selection:by-hand/accuracy/All columns|1`. That fits the printed accuracy, though not the
 printed precision, and without the authors' code it is no proof.
 
-TabNet's collapse after one selector comes back: ours falls to {ours}`selection:last-epoch/accuracy/CFS|1`. Yet the same
-weights score {ours}`selection:table6/accuracy/TabNet/CFS|1` once the statistics of their normalisation are estimated again.
+TabNet's collapse after one selector comes back: ours falls to {ours}`selection:table6/accuracy/raw/TabNet/CFS|1`. Yet the same
+weights score {ours}`selection:table6/accuracy/added step/CFS|1` once the statistics of their normalisation are estimated again.
 So the fault seems to lie in those statistics, and not in the features.
 
 == Study 3: the sampler saves time

@@ -31,10 +31,8 @@ def explorer(edition: Edition, page: str) -> list[Piece]:
     for choice in product(*menus.values()):
         network, selector, scaling, pca = choice
         table = "table7" if pca == "on" else "table5" if selector == "none" else "table6"
-        arm, experiment = scaling if pca == "off" else "PCA" * (scaling == "standardised"), table
-        if (network, arm) == ("TabNet", "raw"):  # as the paper's library predicts
-            arm, experiment = "last epoch", "last-epoch" if table == "table6" else table
-        ours = measured.get((experiment, network, selector, arm), rows[:0])
+        arm = scaling if pca == "off" else "PCA" * (scaling == "standardised")
+        ours = measured.get((table, network, selector, arm), rows[:0])
         theirs = printed[table].get(network if table == "table5" else (network, selector))
         source = f"{PART}/{paper.experiment(table).page}"
         figure = {"choice": " ".join(choice), "theirs": theirs, "table": paper.tables[table].source}

@@ -23,9 +23,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from ids_lib import FlowEncoder, InfoGainSelector, score_predictions, split_flows
+from ids_lib import FlowEncoder, InfoGainSelector, split_flows
 from ids_lib.page import Run, show_figure
-from ids_lib.studies.selection import five_selectors, pipeline, three_networks
+from ids_lib.studies.selection import (
+    five_selectors,
+    pipeline,
+    three_networks,
+    without_added_step,
+)
 
 # %%
 run = Run("selection", profile, seeds)
@@ -39,7 +44,7 @@ selectors = run.configure(five_selectors())
 # ## First reading: raw features
 #
 # The paper mentions no scaling, so at first we add none. Our TabNet ends with a step that the paper's library lacks,
-# explained below. The next table includes that step. Table 6, after it, does not.
+# explained below. We undo it for the paper's table, and keep it as the control.
 
 # %%
 as_written = {
@@ -48,7 +53,9 @@ as_written = {
     for method, selector in selectors.items()
 }
 results = run.fit(as_written, splits)
-raw = run.record("table6", results, arm="raw")
+tabnets = {("TabNet", method): results["TabNet", method] for method in selectors}
+raw = run.record("table6", without_added_step(results), arm="raw")
+mended = run.record("table6", tabnets, arm="added step")
 columns = ["macro_f1", "unseen_accuracy", "fit_seconds", "predict_seconds"]
 run.show(raw, columns, "Raw features: what the paper does not report.", variant="Selector")
 
@@ -63,7 +70,7 @@ run.show(raw, columns, "Raw features: what the paper does not report.", variant=
 # ## Second reading: standardised features
 #
 # The paper's DNN [may have had standardised input](04b_the_dnn), so we judge the same table again with a scaler after
-# the selector. TabNet normalises its own input; here and in the figure it has our added step.
+# the selector. TabNet normalises its own input, so its second reading is the one with our added step.
 
 # %%
 with_scaler = {
@@ -84,10 +91,10 @@ run.show(scaled, columns, "Standardised features: the same measures.", variant="
 
 # %% tags=["hide-input"]
 printed = run.paper.table("table6").rename_axis(["model", "variant"]) / 100
-points = pd.concat([printed.reset_index().assign(arm="Paper"), raw, scaled])
+points = pd.concat([printed.reset_index().assign(arm="Paper"), raw, scaled, mended])
 show_figure(
     run.plot(points, ["accuracy"], y="variant", hue="arm", panels="model"),
-    "The paper's Table 6, and our two readings. Whiskers span the seeds. Each panel has its own scale.",
+    "The paper's Table 6, and our readings. Whiskers span the seeds. Each panel has its own scale.",
     alt="For each network and selector, the paper's accuracy beside ours on raw and standardised features.",
 )
 
@@ -103,29 +110,16 @@ show_figure(
 # TabNet trains on each batch's own mean and variance, and predicts with running averages of them. The averages lag
 # behind the weights, and come from ghost batches that were each normalised in their own way. Our classifier therefore
 # ends by estimating the statistics again, on one large batch, with the weights frozen. `pytorch-tabnet` has no such
-# step. So we judge the paper without it, and take the step as the control.
-
+# step.
 
 # %%
-def last_epoch(fit):
-    X = fit.model[:-1].transform(fit.split.X_test)
-    return score_predictions(
-        fit.split.y_test, fit.model[-1].as_last_epoch_left_it().predict(X)
-    )
-
-
-tabnets = {("TabNet", method): results["TabNet", method] for method in selectors}
-unmended = run.record("last-epoch", tabnets, last_epoch, arm="last epoch")
-mended = raw.query("model == 'TabNet'").assign(arm="estimated again")
-both, caption = (
-    pd.concat([unmended, mended]),
-    "The same weights with two sets of statistics.",
-)
+both = pd.concat([raw.query("model == 'TabNet'"), mended])
+caption = "The same weights with the last epoch's statistics (raw), and with new ones."
 run.show(both, ["accuracy", "precision"], caption, across="arm", variant="Selector")
 
 # %% [markdown]
-# With CFS the statistics decide: the same weights score {ours}`last-epoch/accuracy/CFS|1` with the last epoch's, and
-# {ours}`table6/accuracy/TabNet/CFS|1` with new ones. So CFS's five features are enough for TabNet, and the paper's
+# With CFS the statistics decide: the same weights score {ours}`table6/accuracy/raw/TabNet/CFS|1` with the last epoch's, and
+# {ours}`table6/accuracy/added step/CFS|1` with new ones. So CFS's five features are enough for TabNet, and the paper's
 # fall to {paper}`table6.tabnet.cfs.accuracy` may be the same accident.
 #
 # That is no proof, for our TabNet is a rewrite. [Our benchmark](../manual/speed) runs `pytorch-tabnet` on all the

@@ -30,7 +30,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ids_lib import FlowEncoder, PearsonSelector, split_flows
 from ids_lib.page import Run, colours, say, show_figure
-from ids_lib.studies.selection import five_selectors, pipeline, three_networks
+from ids_lib.studies.selection import (
+    five_selectors,
+    pipeline,
+    three_networks,
+    without_added_step,
+)
 
 # %%
 run = Run("selection", profile, seeds)
@@ -108,9 +113,8 @@ show_figure(
 #
 # ## The 15 models
 #
-# The paper does not say how many components it kept. We keep enough for 99% of the variance. Throughout this page
-# TabNet has [our added step](05_selection), which the paper's library lacks: we have not scored these fits without
-# it.
+# The paper does not say how many components it kept. We keep enough for 99% of the variance. As before, TabNet
+# predicts as the paper's library does, and [our added step](05_selection) is the control.
 
 # %%
 models = {
@@ -121,7 +125,9 @@ models = {
     for method, selector in selectors.items()
 }
 results = run.fit(models, splits)
-with_pca = run.record("table7", results, arm="PCA")
+tabnets = {("TabNet", method): results["TabNet", method] for method in selectors}
+with_pca = run.record("table7", without_added_step(results), arm="PCA")
+mended = run.record("table7", tabnets, arm="PCA, added step")
 
 # %% [markdown]
 # ```{claims} table7
@@ -140,6 +146,13 @@ run.show(
 )
 
 # %% [markdown]
+# Does TabNet still need our added step, now that its input is standardised?
+
+# %%
+both = pd.concat([with_pca.query("model == 'TabNet'"), mended])
+run.show(both, ["accuracy"], "TabNet after PCA.", across="arm", variant="Selector")
+
+# %% [markdown]
 # ## All 33 models
 #
 # The 18 models of the last pages come from the cache. We draw errors, so that 99.5% and 99.7% can be told apart.
@@ -150,7 +163,7 @@ earlier = {
     for name, network in networks.items()
     for method, selector in {"alone": None, **selectors}.items()
 }
-without_pca = run.measure(run.fit(earlier, splits))
+without_pca = run.measure(without_added_step(run.fit(earlier, splits)))
 ours = pd.concat([without_pca, with_pca.assign(variant=with_pca["variant"] + " + PCA")])
 
 # %% tags=["hide-input"]

@@ -18,8 +18,8 @@
 # paper's {paper}`table5.dnn.accuracy`, though not its precision. Without the authors' code that is no proof.
 #
 # **4. Selection improves TabNet, but CFS ruins it.** We can settle neither. Predicting as the paper's library does,
-# our TabNet is ruined too, at {ours}`last-epoch/accuracy/CFS|1`. But with [fresh statistics](05_selection) the same
-# weights score {ours}`table6/accuracy/TabNet/CFS|1`, so CFS's features are enough.
+# our TabNet is ruined too, at {ours}`table6/accuracy/raw/TabNet/CFS|1`. But with [fresh statistics](05_selection) the same
+# weights score {ours}`table6/accuracy/added step/CFS|1`, so CFS's features are enough.
 #
 # **5. The best model does evenly well on every class.** It does not hold in the paper's own Table 8, which misses one
 # Slowloris flow in seven. Ours finds {ours}`balanced-across-classes|0` of the SSH brute force, its weakest class, but
@@ -210,8 +210,7 @@ run.show(both, columns, f"The best model, and with SMOTE for {ann.epochs} epochs
 # - Features were standardised before PCA, since only that comes near the paper's {paper}`variance-all`.
 # - The two text columns are one integer column each, and the selectors are Weka's and see training rows only.
 # - Precision, recall and F1 are weighted by class size.
-# - The networks train for all their epochs, and [our TabNet](03_networks) stands in for `pytorch-tabnet`. In
-#   Table 7 it keeps our added step.
+# - The networks train for all their epochs, and [our TabNet](03_networks) stands in for `pytorch-tabnet`.
 #
 # ```{assumptions}
 # ```
