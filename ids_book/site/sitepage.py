@@ -76,7 +76,7 @@ class SitePage:
             answer = html.anchored(anchor, answer) if self._anchors[anchor] == 1 else answer
         is_marked = self.page in reruns or (bool(reruns) and self.page not in self.edition.pages)
         if not (plain or is_marked or self.page == "index"):
-            return answer
+            return f"<span>{answer}</span>" if answer.isdecimal() else answer  # or "1." could start a list
         address, is_published = self.edition.origin(text, self.part)
         is_published &= role != "paper"
         if plain:

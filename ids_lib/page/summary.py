@@ -25,7 +25,7 @@ def _as_written(scores: pd.DataFrame, measures: Mapping[str, Measure]) -> pd.Dat
 def table(
     scores: pd.DataFrame, measures: Mapping[str, Measure], across: str, headings: Mapping[str, str]
 ) -> pd.DataFrame:
-    """A row for each combination of the labels that vary, in the order in which they were measured."""
+    """A row for each combination of the labels that vary, by dataset, and then in the order measured."""
     scores, others = _as_written(scores, measures), [name for name in LABELS if name != across]
     varying = [name for name in others if scores[name].nunique() > 1 or name in headings]
     named = (name for name in ("model", "variant", "arm", "dataset", "split") if name in others)
@@ -34,6 +34,7 @@ def table(
         raise InputError(
             "Some scores have the same labels and seed. Tell them apart with `arm=` or `variant=`."
         )
+    scores = scores.iloc[scores["dataset"].factorize()[0].argsort(kind="stable")]
     cells: dict[tuple, dict] = {}
     for name, measure in measures.items():
         for side, group in scores.groupby(across, sort=False) if across else [("", scores)]:

@@ -82,11 +82,12 @@ show_table(100 * positives.unstack(sort=False).rename_axis(columns=None), captio
 
 # %%
 models, samplers = two_models(run), run.configure(SAMPLERS)
-results = {
-    name: run.fit(models, balance_before_split(sampler, splits))
-    for name, sampler in samplers.items()
-}
-before = run.record("samplers", results, on_both_tests, names=["variant", "model"])
+scores = []
+for name, sampler in samplers.items():  # one at a time, since the balanced tables are large
+    results = run.fit(models, balance_before_split(sampler, splits))
+    scores.append(run.record("samplers", results, on_both_tests, variant=name))
+    del results
+before = pd.concat(scores, ignore_index=True)
 
 # %% [markdown]
 # ```{claims} table8
@@ -263,7 +264,7 @@ saved = pd.DataFrame({"Table 8": 1 - printed["CSMCR"] / printed["SMOTE"], "Ours"
 saved.loc["Mean"] = saved.mean()
 run.record("table8-saving", splits[0], lambda _: {"saved": saved.loc["Mean", "Table 8"]})
 caption = "The share of SMOTE's training time that CSMCR saves (%)."
-show_table(100 * saved.rename_axis("Dataset"), caption, digits=0)
+show_table(100 * saved.rename_axis("Dataset"), caption, digits=1)
 
 # %% [markdown]
 # We save {ours}`time-saved|0` on average, and Table 8 saves {ours}`table8-saving/saved|0`. The saving comes from the

@@ -50,13 +50,15 @@ say(note)
 # We take the previous page's models from the cache, balanced before and after the split.
 
 # %%
-models, results = two_models(run), {}
+models, measured = two_models(run), []
 for way in "CSMCR", "SMOTE", "Random":
     sampler = run.configure(SAMPLERS[way])
     pipelines = {name: pipeline(sampler, model) for name, model in models.items()}
-    results["before", way] = run.fit(models, balance_before_split(sampler, splits))
-    results["after", way] = run.fit(pipelines, for_controls(run, splits))
-scores = run.measure(results, names=["arm", "variant", "model"])
+    results = {"before": run.fit(models, balance_before_split(sampler, splits))}
+    results["after"] = run.fit(pipelines, for_controls(run, splits))
+    measured.append(run.measure(results, names=["arm", "model"], variant=way))
+    del results  # the balanced tables are large
+scores = pd.concat(measured, ignore_index=True)
 
 # %%
 caption = "The F1 scores that we test. A sample of N-BaIoT or Bot-IoT is thinned."
@@ -64,7 +66,7 @@ ordered = scores.sort_values(["model", "arm"], ascending=[True, False], kind="st
 run.show(ordered, ["f1"], caption, across="variant", mirrors="Table 9", arm="Balanced")
 show_figure(
     run.plot(scores.query("model == 'Hybrid'"), ["f1"], "dataset", "variant", panels="arm"),
-    "The hybrid's F1, balanced before and after the split. Whiskers span the seeds.",
+    "The hybrid's F1, balanced before and after the split. Whiskers span the seeds; the scales differ.",
     alt="Dot plots of F1 for three samplers on each dataset, before and after the split.",
     mirrors="Figure 10",
 )

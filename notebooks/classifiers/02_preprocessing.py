@@ -54,7 +54,7 @@ flows = run.load(dataset, max_rows=max_rows, test_dataset=test_dataset, **readin
 # |---|---|--:|
 # | As the text has it | 5: label, flow id, timestamp, two addresses | 80 |
 # | As the script has it: `feature_set = "repository"` | 7: label, flow id, timestamp, four `Idle` columns | 78 |
-# | Ours: `feature_set = "text"` | 9: all of these | 76 |
+# | Ours, `feature_set = "text"`: the text's, less the clocks | 9: all of these | 76 |
 #
 # Losing the `Idle` columns was fortunate: in ACI-IoT-2023 they hold clock time, which gives the label away. The
 # stand-in keeps them, as true durations, and lacks `Connection Type`: it has {ours}`features` features.

@@ -68,13 +68,14 @@ def plain(rows):
     return trial(rows.X_train, rows.X_test, rows.y_train, rows.y_test)
 
 
-scores = run.record("leaks", splits, plain, model="No leak", variant="sound")
+scores = run.record("leaks", splits, plain, model="Plain split", variant="sound")
 run.show(scores, ["training", "test", "tomorrow"], "Mean recall on simulated flows.")
 
 # %% [markdown]
-# The training score, {ours}`leaks/training/No leak|0`, measures memory. The test score,
-# {ours}`leaks/test/No leak|0`, is the forecast, and tomorrow brings {ours}`leaks/tomorrow/No leak|0`. The forecast
-# is rough, as the rarest class has few test rows. It is also a little high: these flows already have some of leak 2.
+# The training score, {ours}`leaks/training/Plain split|0`, measures memory. The test score,
+# {ours}`leaks/test/Plain split|0`, is the forecast, and tomorrow brings {ours}`leaks/tomorrow/Plain split|0`. The
+# forecast is rough, as the rarest class has few test rows. It is also a little high: these flows already have some of
+# leak 2.
 #
 # It stays a forecast only while the test rows decide nothing. If you try several models and keep the best,
 # choose on a third part, the *validation* rows, and look at the test rows once.

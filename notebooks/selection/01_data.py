@@ -119,7 +119,7 @@ for number, place in {5: (2.3, 2.08), 6: (2.35, 1.35), 7: (3.7, 1.0)}.items():
     ax.text(*place, f"Table {number}", ha="center", size=9, style="italic")
 show_figure(
     figure,
-    "The three routes from flows to scores, drawn anew from the paper's text.",
+    "The three routes from flows to scores, drawn anew. The scaling before PCA is our inference.",
     alt="Flows reach a network directly, through a selector, or through a selector and PCA.",
     mirrors="Figure 1",
 )

@@ -139,7 +139,7 @@ for ax, rows in zip(axes[0], halves, strict=True):
     ax.tick_params(labelsize=7.5, length=0, rotation=0)
 show_figure(
     figure,
-    f"Who keeps what (dark). {len(order)} of {len(kept)} features, from the highest SU to the lowest.",
+    f"Who keeps what (dark), with the first seed. {len(order)} of {len(kept)} features, from the highest SU down.",
     alt="A grid of features against selectors, with a dark cell where a selector keeps the feature.",
 )
 

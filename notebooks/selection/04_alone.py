@@ -20,6 +20,7 @@ split = "random"  # or "time", "host", "file" or a column's name
 import warnings
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.dummy import DummyClassifier
@@ -29,9 +30,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, Normalizer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
-from ids_lib import FlowEncoder, score_predictions
+from ids_lib import FlowEncoder
 from ids_lib.page import Run, require, show_figure
-from ids_lib.studies.selection import pipeline, three_networks
+from ids_lib.studies.selection import pipeline, three_networks, without_added_step
 
 # %%
 run = Run("selection", profile, seeds)
@@ -53,22 +54,16 @@ for name, network in networks.items():
     if name != "TabNet":
         models["standardised", name, "none"] = pipeline(network, scale=True)
 results = run.fit(models, splits)
-scores = run.record("table5", results)
 
 # %% [markdown]
 # Our TabNet ends with [a step that the paper's library lacks](05_selection). We undo it for the table, and keep it as
 # the control.
 
-
 # %%
-def last_epoch(fit):
-    tabnet = fit.model[-1].as_last_epoch_left_it()
-    predicted = tabnet.predict(fit.model[:-1].transform(fit.split.X_test))
-    return score_predictions(fit.split.y_test, predicted)
-
-
-tabnets = {("last epoch", "TabNet", "none"): results["raw", "TabNet", "none"]}
-undone = run.record("table5", tabnets, last_epoch)
+scores = run.record("table5", without_added_step(results))
+mended = run.record(
+    "table5", {("added step", "TabNet", "none"): results["raw", "TabNet", "none"]}
+)
 
 # %% [markdown]
 # ```{claims} table5
@@ -85,7 +80,7 @@ undone = run.record("table5", tabnets, last_epoch)
 
 # %%
 columns = ["accuracy", "macro_f1", "unseen_accuracy", "fit_seconds", "predict_seconds"]
-run.show(scores, columns, "All features. TabNet has our added step.", arm="Input")
+run.show(pd.concat([scores, mended]), columns, "All features.", arm="Reading")
 
 # %% [markdown]
 # Standardising alone takes the ANN from {ours}`table5/accuracy/raw/ANN|1` to

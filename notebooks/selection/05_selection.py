@@ -118,9 +118,9 @@ caption = "The same weights with the last epoch's statistics (raw), and with new
 run.show(both, ["accuracy", "precision"], caption, across="arm", variant="Selector")
 
 # %% [markdown]
-# With CFS the statistics decide: the same weights score {ours}`table6/accuracy/raw/TabNet/CFS|1` with the last epoch's, and
-# {ours}`table6/accuracy/added step/CFS|1` with new ones. So CFS's five features are enough for TabNet, and the paper's
-# fall to {paper}`table6.tabnet.cfs.accuracy` may be the same accident.
+# With CFS the statistics decide: the same weights score {ours}`table6/accuracy/raw/TabNet/CFS|1` with the last
+# epoch's, and {ours}`table6/accuracy/added step/CFS|1` with new ones. So CFS's five features are enough for TabNet, and
+# the paper's fall to {paper}`table6.tabnet.cfs.accuracy` may be the same accident.
 #
 # That is no proof, for our TabNet is a rewrite. [Our benchmark](../manual/speed) runs `pytorch-tabnet` on all the
 # features only. It swings by a few points between epochs; none of five runs collapsed, though one on an older

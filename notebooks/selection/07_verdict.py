@@ -18,8 +18,8 @@
 # paper's {paper}`table5.dnn.accuracy`, though not its precision. Without the authors' code that is no proof.
 #
 # **4. Selection improves TabNet, but CFS ruins it.** We can settle neither. Predicting as the paper's library does,
-# our TabNet is ruined too, at {ours}`table6/accuracy/raw/TabNet/CFS|1`. But with [fresh statistics](05_selection) the same
-# weights score {ours}`table6/accuracy/added step/CFS|1`, so CFS's features are enough.
+# our TabNet is ruined too, at {ours}`table6/accuracy/raw/TabNet/CFS|1`. But with [fresh statistics](05_selection) the
+# same weights score {ours}`table6/accuracy/added step/CFS|1`, so CFS's features are enough.
 #
 # **5. The best model does evenly well on every class.** It does not hold in the paper's own Table 8, which misses one
 # Slowloris flow in seven. Ours finds {ours}`balanced-across-classes|0` of the SSH brute force, its weakest class, but

@@ -519,6 +519,12 @@ if curves:
     axes[0].set(
         title="ROC, with its area", xlabel="False alarms (FPR)", ylabel="Attacks found"
     )
+    axes[0].set_xscale("symlog", linthresh=1e-3)
+    for ax in axes:  # good models differ only in a corner
+        drawn = np.concatenate([line.get_xydata() for line in ax.lines])
+        seen = drawn[:, 0] >= 1e-3 if ax is axes[0] else drawn[:, 0] <= 0.999
+        ax.set(aspect="auto", ylim=(min(0.99, drawn[seen, 1].min()), 1.001))
+    axes[0].set_xlim(0, 1)
     axes[1].set(
         title="Precision, with its average",
         xlabel="Attacks found (recall)",
