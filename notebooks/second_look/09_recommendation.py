@@ -24,15 +24,9 @@ split = "random"  # or "time", "host", "file" or a column's name
 from contextlib import suppress
 
 import pandas as pd
+from sklearn.metrics import f1_score
 
-from ids_lib import (
-    DATASETS,
-    DataLacks,
-    TwoStageClassifier,
-    at_hand,
-    score_predictions,
-    split_flows,
-)
+from ids_lib import DATASETS, DataLacks, TwoStageClassifier, at_hand, split_flows
 from ids_lib.page import Run, require
 from ids_lib.studies import balancing, classifiers, selection
 from ids_lib.studies.second_look import alarms_at, attack_or_normal, with_validation
@@ -114,17 +108,14 @@ run.show(scores, ["fpr"], "False alarms, where the budget was 1%.", across="mode
 # {ours}`trials/fpr/bot-iot/host/XGBoost|max|0` of the normal flows. Recalls at such different prices cannot be
 # ranked.
 #
-# Raising the alarm is half the job. We also score the names, on the classes that a model was trained on.
+# Raising the alarm is half the job. We also score the names, on the classes with training and test rows.
 
 
 # %%
 def names_given(fit):
     known = fit.split.y_test.isin(fit.split.y_train.unique())
-    return {
-        "macro_f1": score_predictions(fit.split.y_test[known], fit.predicted[known])[
-            "macro_f1"
-        ]
-    }
+    actual, named = fit.split.y_test[known], fit.predicted[known]
+    return {"macro_f1": f1_score(actual, named, labels=actual.unique(), average="macro")}
 
 
 named = run.record("naming", naming, names_given)
