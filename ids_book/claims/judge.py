@@ -155,8 +155,8 @@ def _verdict(paper: Paper, entry: Entry, ours: Measured, control: Measured, plac
 def _summary(paper: Paper, entry: Entry, values: list[float], answer: bool | None) -> str:
     """The mean of values that settle a claim, or else the spread that leaves it open."""
     spread = rule.ends(values, paper.test_share, entry.unit) if entry.holds else values
-    if entry.unit == "%" and 0 <= min(values) <= max(values) <= 100:
-        spread = list(np.clip(spread, 0, 100)) if answer is None else values
+    if answer is None and entry.unit == "%" and 0 <= min(values) <= max(values) <= 100:
+        spread = list(np.clip(spread, 0, 100))
     mean, low, high = map(number, _figures(spread, entry).values())
     kind = "95% interval" if entry.holds else "range"
     return (f"{kind} {low} to {high}" if answer is None else mean) + entry.written.suffix
