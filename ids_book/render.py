@@ -45,9 +45,7 @@ def _jupyter_book(stage: Path, *, strict: bool) -> str:
     # MyST-NB numbers a notebook's lines as 10,000 times the cell, plus the line.
     report = re.sub(r"book/(\S+)\.ipynb(?:\.rst)?:(\d+)\d{4}:", r"\1, cell \2:", report)
     if result.returncode:
-        raise InputError(
-            f"The pages did not render. The notebooks' outputs are kept for the next try.\n{report}"
-        )
+        raise InputError(f"The pages did not render. Their fits are kept for the next try.\n{report}")
     return report
 
 

@@ -19,10 +19,8 @@ def inert(cell: Any) -> Any:
 
 
 def _inert_column(column: pd.Series) -> pd.Series:
-    if column.dtype.kind in "iuf":
-        return column
-    # Labels repeat, and a category is mapped once.
-    return (column.astype("category") if column.dtype == "str" else column).map(inert)
+    is_safe = column.dtype.kind in "iuf" or (column.dtype == "str" and not column.str.match(_FORMULA).any())
+    return column if is_safe else column.map(inert)
 
 
 def to_csv(table: pd.DataFrame, *, header: bool = True) -> str:

@@ -131,7 +131,9 @@ def test_a_readers_module_and_the_file_that_it_looks_for_are_never_stale(here, o
 
 def test_a_file_that_a_page_writes_is_that_of_its_last_run(here, own):
     for day in "monday", "tuesday", "monday":
-        run(then=f"Path('partial').write_text({day!r}); os.replace('partial', 'alarms.csv')")  # as the detector does
+        run(
+            then=f"Path('partial').write_text({day!r}); os.replace('partial', 'alarms.csv')"
+        )  # as the detector does
         assert here.read("alarms.csv") == day
 
 
