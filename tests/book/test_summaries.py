@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from ids_book import notebooks
@@ -121,6 +122,11 @@ def rows(html):
         [" ".join(cell.get_text(" ").split()) for cell in row(["th", "td"])]
         for row in html.select("tbody tr")
     ]
+
+
+def test_a_whole_number_that_ends_a_sentence_starts_no_list(book):
+    filled = book().fill("{ours}`scores/accuracy/A|bare|0`. So it is.")
+    assert BeautifulSoup(MarkdownIt().render(filled), "html.parser").p.text == "90. So it is."
 
 
 def test_quotes_are_filled_in_prose_and_never_in_code(book):

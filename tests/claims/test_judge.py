@@ -34,6 +34,16 @@ def test_a_control_that_the_seed_decides_shows_its_interval(results, papers):
     assert why == "it depends on a limit (otherwise 95% interval 0.23 to 14.64 times)"
 
 
+def test_the_interval_of_a_rate_stays_within_its_ends(results, papers):
+    seconds = 'holds = "value > 2"'
+    rate = (
+        """[statements.rate]\nexperiment = "scores"\nrows = "model == 'Net' and arm == 'raw'"\nunit = "%"\n"""
+    )
+    rate += 'value = "(accuracy - 0.8) * 24"\nholds = "value > 50"'
+    why = judge(results, papers(seconds, f"{seconds}\n{rate}")).iloc[-1]["why"]
+    assert why == "the seeds differ too much to tell (95% interval 0.00 to 100.00%)"
+
+
 @pytest.mark.parametrize(("cause", "verdict"), [("false", "inconclusive"), ("true", "differs")])
 def test_a_control_that_removes_the_effect_refutes_a_cause(cause, verdict, results, papers):
     control = """control = { assumption = "raw features", rows = "arm == 'scaled' or model == 'Tree'" }"""

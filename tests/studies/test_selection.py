@@ -4,9 +4,17 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ids_lib import ANNClassifier, FlowEncoder, PearsonSelector, simulate_flows
+from ids_lib import (
+    ANNClassifier,
+    FlowEncoder,
+    PearsonSelector,
+    TabNetClassifier,
+    fit_all,
+    simulate_flows,
+    split_flows,
+)
 from ids_lib.experiments.fingerprint import key_of
-from ids_lib.studies.selection import best_pipeline, pipeline
+from ids_lib.studies.selection import best_pipeline, pipeline, without_added_step
 
 
 @pytest.mark.parametrize(
@@ -32,3 +40,17 @@ def test_scaling_in_a_pipeline_leaves_a_constant_column_finite():
     flows = simulate_flows(200)
     scaled = pipeline(DummyClassifier(), scale=True)[:-1].fit_transform(flows.features.assign(flag=0.0))
     assert (scaled[:, -1] == 0).all()
+
+
+def test_only_tabnet_loses_the_added_step_and_its_model_agrees_with_its_scores(monkeypatch):
+    monkeypatch.setenv("IDS_JOBS", "1")
+    split = split_flows(simulate_flows(600), 0)
+    models = {"TabNet": pipeline(TabNetClassifier(n_steps=1, epochs=3)), "Dummy": DummyClassifier()}
+    fitted = fit_all(models, [split])
+    undone = without_added_step(fitted)
+    assert undone["Dummy"] == fitted["Dummy"]
+    [before], [after] = fitted["TabNet"], undone["TabNet"]
+    by_hand = before.model[-1].as_last_epoch_left_it().predict(before.model[:-1].transform(split.X_test))
+    assert list(after.predicted) == list(by_hand) == list(after.predict(split.X_test))
+    assert list(after.predicted) != list(before.predicted) == list(before.predict(split.X_test))
+    assert after.scores()["accuracy"] == (by_hand == split.y_test).mean()
