@@ -65,7 +65,7 @@ run.show(raw, columns, "Raw features: what the paper does not report.", variant=
 #
 # The DNN does not leap. With CFS it scores {ours}`table6/accuracy/raw/DNN/CFS|1`, as a constant answer does. The ANN
 # comes close to the paper with IG and SU, and swings with the seed under CFS and Pearson. TabNet falls with CFS, even
-# further than the paper's.
+# further than the paper's, and for one seed with SU.
 #
 # ## Second reading: standardised features
 #

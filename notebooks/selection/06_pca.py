@@ -134,8 +134,8 @@ mended = run.record("table7", tabnets, arm="PCA, added step")
 # ```
 #
 # The headline holds: {ours}`table7/accuracy/ANN/Pearson` against {paper}`table7.ann.pearson.accuracy`. So does every
-# other accuracy of the ANN and the DNN, down to the dips with CFS and with information gain. TabNet's vary more. Here
-# is what the paper does not report.
+# other accuracy of the ANN and the DNN, down to the dips with CFS and with information gain. TabNet's are
+# within about a point of the paper's. Here is what the paper does not report.
 
 # %%
 sizes = run.measure(results, lambda fit: {"components": fit.model[-2].n_components_})
@@ -153,6 +153,10 @@ both = pd.concat([with_pca.query("model == 'TabNet'"), mended])
 run.show(both, ["accuracy"], "TabNet after PCA.", across="arm", variant="Selector")
 
 # %% [markdown]
+# Much less: no fit collapses now. With CFS the step still lifts {ours}`table7/accuracy/PCA/TabNet/CFS|1`, which is the
+# paper's score, to {ours}`table7/accuracy/PCA, added step/CFS|1`. The verdicts with CFS and GR change with it, and stay
+# open.
+#
 # ## All 33 models
 #
 # The 18 models of the last pages come from the cache. We draw errors, so that 99.5% and 99.7% can be told apart.

@@ -25,8 +25,7 @@
 # Slowloris flow in seven. Ours finds {ours}`balanced-across-classes|0` of the SSH brute force, its weakest class, but
 # on too few rows to settle it.
 #
-# Some gaps remain unexplained. Our raw ANN with gain ratio is better than the paper's, and so is our TabNet, alone or
-# with CFS and PCA.
+# Some gaps remain unexplained. Our raw ANN with gain ratio is better than the paper's, and so is our TabNet alone.
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
