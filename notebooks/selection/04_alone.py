@@ -194,7 +194,8 @@ run.show(tried, columns, "Four more readings of the ANN on all features.", model
 # ```{exercise}
 # :label: selection-alone-scale
 #
-# Will standardising the features change the decision tree's accuracy? ```
+# Will standardising the features change the decision tree's accuracy?
+# ```
 
 # %% [markdown]
 # ```{solution-start} selection-alone-scale
