@@ -36,7 +36,7 @@ Internet of Things (IoT) networks, on a CPU and with five seeds. We get scores a
 fail. One study credits feature selection and PCA for a gain that scaling alone gives. Another's three telling features
 seem to belong to a single tree, and one of them is the scanner's own port. The third's sampler saves the training time that it
 promises, but we find no significant gain in score. The scores seldom carry over: the Matthews correlation
-between attack and alarm falls from {ours}`second_look:mcc-at-home` on a model's own dataset to
+between attack and alarm falls, on average, from {ours}`second_look:mcc-at-home` on a model's own dataset to
 {ours}`second_look:mcc-abroad` on another. Only the second study ran on its own data in full. The first ran on a stand-in,
 and the third on our reconstruction of its method, mostly on samples.
 
@@ -135,14 +135,14 @@ name lookups, broadcasts or not UDP at all. Twenty flows cannot prove it.
 The best model, a small network after Pearson's selection and PCA, is
 {verdict}`selection:table7.ann.pearson.accuracy`: we get {ours}`selection:table7/accuracy/ANN/Pearson` against
 {paper}`selection:table7.ann.pearson.accuracy`. Of all 33 models, #count("selection model", "reproduced") are reproduced and
-#count("selection model", "differs") differ. For five of them, the deep network after selection, we count standardised
+#count("selection model", "differs") differ. For five of the former, the deep network after selection, we count standardised
 input, a reading that we chose because it fits.
 
-The paper credits selection and PCA with lifting the small network from {paper}`selection:table5.ann.accuracy`. But PCA needs
-standardised features, so two things change at once. With all features, merely standardised, the same network scores
-{ours}`selection:table5/accuracy/standardised/ANN` (@scaling). On raw features its units die as it trains: at the end,
+The paper credits selection and PCA with lifting the small network from {paper}`selection:table5.ann.accuracy`. But its PCA seems to come
+with scaling, so two things change at once. With all features, merely standardised, the same network scores
+{ours}`selection:table5/accuracy/standardised/ANN` (@scaling). On raw features most units all but die: at the end,
 {ours}`selection:dying/active/raw/100` of the hundred still fire for one flow in a hundred. What the reduction does buy is
-{ours}`selection:time-saved` of the time.
+{ours}`selection:time-saved` of the training time.
 
 #figure(drawn("scaling", "Errors of two networks on raw features, on standardised ones, and after selection and PCA"), caption: [
   Study 2’s small (ANN) and deep (DNN) networks on RT-IoT2022. Scaling alone removes nearly all the errors. Whiskers span our seeds.
@@ -154,9 +154,10 @@ flows. One column of RT-IoT2022 is constant, and standardising by hand divides i
 the same answer, and scores {ours}`selection:by-hand/accuracy/All columns|1`. That fits the printed accuracy, though not the
 printed precision, and without the authors' code it is no proof.
 
-TabNet's collapse after one selector comes back: ours falls to {ours}`selection:table6/accuracy/raw/TabNet/CFS|1`. Yet the same
-weights score {ours}`selection:table6/accuracy/added step/CFS|1` once the statistics of their normalisation are estimated again.
-So the fault seems to lie in those statistics, and not in the features.
+After one selector the paper's TabNet falls to {paper}`selection:table6.tabnet.cfs.accuracy`, and ours to
+{ours}`selection:table6/accuracy/raw/TabNet/CFS|1`. Yet the same weights score
+{ours}`selection:table6/accuracy/added step/CFS|1` once the statistics of their normalisation are estimated again. So the
+fault may lie there, and not in the features.
 
 == Study 3: the sampler saves time
 
@@ -164,7 +165,7 @@ With our reconstruction, CSMCR saves {ours}`balancing:time-saved|0` of the train
 @chawla2002smote takes. The paper's abstract says {paper}`balancing:time-saved`, and its own table, averaged as ours is,
 gives {ours}`balancing:table8-saving/saved|0`. Dropping rows at random saves as much. The claim of a significantly better
 score is {verdict}`balancing:significant-over-smote` against SMOTE, and {verdict}`balancing:significant-over-random` against
-random under-sampling. The printed test statistics do not follow from the paper's own table either.
+random under-sampling. The paper's tests rest on a table that we lack; its Table 8 shows no such lead.
 
 The printed scores imply that the test rows were balanced too, which changes what F1 means. @samplers shows test rows that
 no sampler touched. On RT-IoT2022, CSMCR has an F1 of {ours}`balancing:after/f1/Hybrid/CSMCR/rt-iot2022|3`, against
@@ -205,10 +206,10 @@ the loss varies so widely with the hosts that our claims about it are inconclusi
 checked their units, and trained on each of three datasets to test on the others. The tree's correlation falls from
 {ours}`second_look:transfer/mcc/rt-iot2022/from RT-IoT2022/Decision tree` on RT-IoT2022 to
 {ours}`second_look:transfer/mcc/cic-ids2017-improved/from RT-IoT2022/Decision tree` on CIC-IDS2017. One pair of the six
-carries over, on a flood and scans whose flows have a packet or two. Others report the same between other datasets
+carries over, on a flood and scans whose flows have a packet or two. Others report such falls
 @cantone2024cross.
 
-*Local labels restore the score.* Both papers propose retraining. With 500 labelled flows of the new network and nothing
+*Local labels restore much.* Studies 1 and 2 propose retraining. With 500 labelled flows of the new network and nothing
 else, the tree reaches {ours}`second_look:retraining/mcc/cic-ids2017-improved/alone/Decision tree/500 labels` on
 CIC-IDS2017. Adding the foreign rows seldom helps. These labels come from the same recording as the test rows, so that is
 a best case.

@@ -104,8 +104,8 @@ run.show(
 )
 
 # %% [markdown]
-# Scaling adds {ours}`gains/gain/ANN/scaling` to the ANN. PCA costs it {ours}`gains/gain/ANN/PCA|abs`, nearly all in
-# the unscaled pipelines.
+# On average, scaling adds {ours}`gains/gain/ANN/scaling` to the ANN. PCA costs it {ours}`gains/gain/ANN/PCA|abs`,
+# nearly all in the unscaled pipelines.
 #
 # ## Three yardsticks
 #
@@ -181,9 +181,8 @@ run.show(kept, ["components"], "The components that PCA keeps.", model="Steps")
 #
 # ## Findings
 #
-# Scaling is enough. That nothing can replace it stays inconclusive, because unscaled networks swing widely from seed
-# to seed. Selection can still be worth having, since a device then has less to measure. Each test must fall the same
-# way for both networks.
+# Scaling is enough. Selection and PCA never replaced it here, but unscaled networks swing too widely for a verdict.
+# Selection can still be worth having, since a device then has less to measure. Each verdict covers both networks.
 #
 # ```{claims} scaling-alone scaling-needed random-features
 # ```

@@ -56,8 +56,8 @@ for name, network in networks.items():
 results = run.fit(models, splits)
 
 # %% [markdown]
-# Our TabNet ends with [a step that the paper's library lacks](05_selection). We undo it for the table, and keep it as
-# the control.
+# Our TabNet ends with [a step that the paper's library lacks](05_selection). The table scores it without that
+# step, and the control with it.
 
 # %%
 scores = run.record("table5", without_added_step(results))
@@ -183,8 +183,8 @@ columns = ["accuracy", "precision", "f1", "macro_f1"]
 run.show(tried, columns, "Four more readings of the ANN on all features.", model="Reading")
 
 # %% [markdown]
-# All three scalings beat the paper's ANN, so it probably had raw input. Its score would then depend on how far it had
-# decayed: ours passes it on the way down. The same seed can end elsewhere on another processor.
+# Both scalings beat the paper's ANN, as standardising does, so it probably had raw input. Its score would then depend
+# on how far it had decayed: ours falls through it. The same seed can end elsewhere on another processor.
 #
 # ```{claims} dnn-needs-fewer-features tabnet-best-alone raw-ann-dies raw-ann-falls-silent raw-ann-worsens
 # ```

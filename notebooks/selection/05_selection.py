@@ -1,7 +1,7 @@
 # %% [markdown]
 # # With feature selection
 #
-# The paper's Table 6 puts each of [the five selectors](02_selectors) in front of each network. Against [the
+# The paper's Table 6 puts each of [the five selectors](02_selectors) in front of each network. Against [its
 # baseline](04_alone) the ANN hardly changes, TabNet mostly gains, and the DNN leaps from 10% to about 99%. You will
 # rerun those 15 models under two readings, and separate the effect of selection from that of scaling.
 
@@ -44,7 +44,7 @@ selectors = run.configure(five_selectors())
 # ## First reading: raw features
 #
 # The paper mentions no scaling, so at first we add none. Our TabNet ends with a step that the paper's library lacks,
-# explained below. We undo it for the paper's table, and keep it as the control.
+# explained below. The table scores it without that step, and the control with it.
 
 # %%
 as_written = {
@@ -64,8 +64,8 @@ run.show(raw, columns, "Raw features: what the paper does not report.", variant=
 # ```
 #
 # The DNN does not leap. With CFS it scores {ours}`table6/accuracy/raw/DNN/CFS|1`, as a constant answer does. The ANN
-# comes close to the paper with IG and SU, and swings with the seed under CFS and Pearson. TabNet falls with CFS, even
-# further than the paper's, and for one seed with SU.
+# matches the paper with IG and SU, beats it with GR, and swings with the seed otherwise. TabNet collapses with CFS, far
+# below the paper's, and for one seed each with GR and SU.
 #
 # ## Second reading: standardised features
 #
@@ -99,7 +99,7 @@ show_figure(
 )
 
 # %% [markdown]
-# No one reading fits both dense networks, so they may have had different inputs. Our totals count the ANN and TabNet
+# Neither reading fits both the ANN and the DNN, so their inputs may have differed. Our totals count the ANN and TabNet
 # under the first, and the DNN under the second.
 #
 # With standardised input, selection adds no accuracy. The ANN scores {ours}`table5/accuracy/standardised/ANN` with

@@ -104,7 +104,7 @@ show_figure(
 
 # %% [markdown]
 # On raw features the few widest columns are nearly all the variance. Standardised, ten components hold
-# {ours}`variance-all|1`, and the paper has {paper}`variance-all`. So **the third experiment adds scaling as well as
+# {ours}`variance-all|1`, and the paper has {paper}`variance-all`. So **this experiment seems to add scaling as well as
 # PCA**, and a gain may come from either.
 #
 # After selection the paper has {paper}`variance-selected`, without naming the selector; Pearson's gives
@@ -153,9 +153,9 @@ both = pd.concat([with_pca.query("model == 'TabNet'"), mended])
 run.show(both, ["accuracy"], "TabNet after PCA.", across="arm", variant="Selector")
 
 # %% [markdown]
-# Much less: no fit collapses now. With CFS the step still lifts {ours}`table7/accuracy/PCA/TabNet/CFS|1`, which is the
-# paper's score, to {ours}`table7/accuracy/PCA, added step/CFS|1`. The verdicts with CFS and GR change with it, and stay
-# open.
+# Much less: no fit collapses now. With CFS the step still lifts {ours}`table7/accuracy/PCA/TabNet/CFS|1`, about the
+# paper's score, to {ours}`table7/accuracy/PCA, added step/CFS|1`. With CFS and GR the verdict depends on the step, so
+# it stays open.
 #
 # ## All 33 models
 #
@@ -189,7 +189,7 @@ show_figure(
 )
 
 # %% [markdown]
-# The dense networks' errors drop sharply where PCA comes in, and scaling with it. The fair comparison is with the
+# Our ANN and DNN err far less where PCA comes in, and scaling with it. The fair comparison is with the
 # same network on standardised features:
 #
 # | Accuracy | ANN | DNN |

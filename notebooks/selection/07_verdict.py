@@ -10,22 +10,24 @@
 # {ours}`table7/accuracy/ANN/Pearson`. Our seeds cannot tell whether it is the *best* of the 33, and a [plain
 # tree](04_alone) beats them all, at {ours}`yardsticks/accuracy/Decision tree`.
 #
-# **2. Selection and PCA lift the ANN from {paper}`table5.ann.accuracy`.** It does not hold. The step that adds PCA
-# adds scaling too, and with scaling alone the ANN scores {ours}`table5/accuracy/standardised/ANN`.
+# **2. Selection and PCA lift the ANN from {paper}`table5.ann.accuracy`.** It does not hold. Its PCA seems to come
+# with scaling, and with scaling alone the ANN scores {ours}`table5/accuracy/standardised/ANN`.
 #
 # **3. Too many features ruin the DNN.** It does not hold. On all of them, standardised, the DNN scores
 # {ours}`table5/accuracy/standardised/DNN|1`. [One constant column, standardised by hand](04b_the_dnn), gives the
 # paper's {paper}`table5.dnn.accuracy`, though not its precision. Without the authors' code that is no proof.
 #
-# **4. Selection improves TabNet, but CFS ruins it.** We can settle neither. Predicting as the paper's library does,
-# our TabNet is ruined too, at {ours}`table6/accuracy/raw/TabNet/CFS|1`. But with [fresh statistics](05_selection) the
-# same weights score {ours}`table6/accuracy/added step/CFS|1`, so CFS's features are enough.
+# **4. Selection improves TabNet, but CFS ruins it.** We can settle neither. No selector improves ours on average, and
+# CFS sinks it to {ours}`table6/accuracy/raw/TabNet/CFS|1`. But with [its normalisation estimated again](05_selection)
+# the same weights score {ours}`table6/accuracy/added step/CFS|1`, so CFS's features are enough.
 #
 # **5. The best model does evenly well on every class.** It does not hold in the paper's own Table 8, which misses one
 # Slowloris flow in seven. Ours finds {ours}`balanced-across-classes|0` of the SSH brute force, its weakest class, but
 # on too few rows to settle it.
 #
-# Some gaps remain unexplained. Our raw ANN with gain ratio is better than the paper's, and so is our TabNet alone.
+# **6. The reduced model is cheaper.** It holds: it saves {ours}`time-saved` of the training time.
+#
+# We cannot explain why our TabNet alone, and our raw ANN with gain ratio, beat the paper's.
 
 # %% tags=["parameters"]
 profile = "quick"  # "quick" or "paper"
@@ -150,7 +152,7 @@ run.show(
 )
 
 # %% [markdown]
-# Selection and PCA save {ours}`time-saved` of the time.
+# Selection and PCA save {ours}`time-saved` of the training time.
 #
 # ## Would SMOTE help?
 #
@@ -174,7 +176,7 @@ columns = ["accuracy", "macro_f1", "macro_recall", "fnr", "fpr", "train_rows"]
 run.show(both, columns, f"The best model, and with SMOTE for {ann.epochs} epochs.")
 
 # %% [markdown]
-# Under that cap we see no gain in accuracy or in *macro recall*, the mean over the classes. Macro F1 falls, from
+# Under that cap we see no clear gain in accuracy or in *macro recall*, the mean over the classes. Macro F1 falls, from
 # {ours}`alarms/macro_f1|1` to {ours}`smote/macro_f1|1`. We have not tried the full hundred epochs.
 #
 # ```{claims} balanced-across-classes few-false-alarms reduction-saves-time smote-raises-accuracy smote-raises-recall
