@@ -93,7 +93,8 @@ print(inspect.getsource(CNNClassifier._build))
 # %% [markdown]
 # A *filter* is a weighted sum of three neighbouring positions, taken all along the sequence. A *convolution*
 # is a layer of such filters, and the network has three. Between them, *pooling* keeps the larger of each pair
-# of values, which takes 78 positions to 39 and then 19. Each filter is then averaged over all the positions.
+# of values, which takes the paper's 78 positions to 39 and then 19. Each filter is then averaged over all the
+# positions.
 #
 # Two *dense* layers, in which every unit sees every input, turn those 64 averages into an answer. In
 # training, *dropout* silences a random 30% of their units, so that the network cannot rely on a few.
@@ -177,9 +178,10 @@ run.show(scores, shown, "The fitted CNNs.", variant="Task")
 # the parameters. With the output they hold {ours}`training/dense_parameters/Binary`, or
 # {ours}`dense-layers-hold-most|0`.
 #
-# As in the paper, overfitting is not what limits the network: the two losses are close. When training stops depends on
-# the seed. The binary network's best epoch is as early as {ours}`training/best_epoch/Binary|min|0` and as late as
-# {ours}`training/best_epoch/Binary|max|0`, and the seeds that stop early end with a higher loss.
+# The mean losses are close, as in the paper, but for the binary network they mix two kinds of run. Its best epoch is as
+# early as {ours}`training/best_epoch/Binary|min|0` and as late as {ours}`training/best_epoch/Binary|max|0`. Two seeds
+# stop early, with a high loss. The other three, like the one drawn, fit their training rows better than their
+# validation rows.
 #
 # ## The machine
 #
@@ -204,8 +206,8 @@ run.show(scores, shown, "The fitted CNNs.", variant="Task")
 # ```
 #
 # For 11 classes it has {ours}`training/parameters/Multi-class`, since ten more outputs need 65 parameters each.
-# Without the average it has over three times as many. The first dense layer then has 19 × 64 inputs, and the
-# dense layers do hold most of the parameters.
+# Without the average the binary one has over three times as many. The first dense layer then has 19 × 64 inputs, and
+# the dense layers do hold most of the parameters.
 
 # %%
 more = (19 - 1) * 64 * 128

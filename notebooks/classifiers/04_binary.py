@@ -79,8 +79,8 @@ run.show(scores, ["accuracy", "precision", "recall", "f1", "auc"], "Attack or no
 # ```{claims} table2
 # ```
 #
-# Step 9 calls these scores weighted averages over the classes. They cannot be, since a weighted recall always equals
-# the accuracy. They are the attack class's own, as the authors' script confirms, and so are ours.
+# The paper's step 9 calls these scores weighted averages over the classes. They cannot be, since a weighted recall
+# always equals the accuracy. They are the attack class's own, as the authors' script confirms, and so are ours.
 #
 # The paper times training only. A detector trains once and predicts for ever, so we time both. We also score the
 # *unseen* rows alone: those without a twin in training.
@@ -93,9 +93,9 @@ run.show(scores, beside, "What Table 2 leaves out. Times are CPU seconds.")
 # KNN is by far the slowest to predict: {ours}`binary/predict_seconds/KNN` for the test rows, against the tree's
 # {ours}`binary/predict_seconds/Decision tree`.
 #
-# The paper calls XGBoost four times as fast to train as the tree. Table 2 makes it twice as fast, and on our one thread
-# they are about level. But XGBoost can use the paper's four cores and a tree cannot, so a control credits it with all
-# four.
+# The paper calls XGBoost four times as fast to train as the tree. Table 2 makes it twice as fast. On the stand-in, with
+# one thread, they are about level, but XGBoost can use the paper's four cores and a tree cannot, so that settles
+# little.
 #
 # ## The confusion matrices
 #

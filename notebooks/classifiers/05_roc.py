@@ -88,9 +88,9 @@ show_figure(
 )
 
 # %% [markdown]
-# Only this corner matters, since nobody can work with a detector that stops one normal flow in twenty. A long straight
-# stretch means that many flows share one score: KNN has at most six scores, and a deep tree's leaves nearly all say 0
-# or 1.
+# Only this corner matters, since nobody can work with a detector that stops one normal flow in twenty. A sloping
+# stretch means that attacks and normal flows share one score: KNN has at most six scores, and a deep tree's leaves
+# nearly all say 0 or 1.
 #
 # ## Operating points
 #
@@ -116,9 +116,9 @@ shown = ["fpr_at_99", "tpr_at_1", "brier", "distinct_scores"]
 run.show(points, shown, "Operating points. The FPR is a fraction, as in the paper.")
 
 # %% [markdown]
-# As the paper says, the two ensembles find nearly everything below 1% FPR: at least
-# {ours}`ensembles-find-all|min` of the attacks. The tree needs an FPR of {ours}`tree-fpr-at-99` to find 99%, close
-# to the paper's {paper}`tree-fpr-at-99`.
+# As the paper says, the forest and XGBoost find nearly everything below 1% FPR: at least {ours}`ensembles-find-all|min`
+# of the attacks. The tree needs an FPR of {ours}`tree-fpr-at-99` to find 99%, close to the paper's
+# {paper}`tree-fpr-at-99`.
 #
 # For KNN the paper reads {paper}`knn-fpr-at-99` off its curve, and we get {ours}`knn-fpr-at-99`. [The authors' own
 # results](08b_own_data) are nearer to ours. The CNN's means hide one poor fit, which finds only

@@ -103,10 +103,10 @@ run.show(
 )
 
 # %% [markdown]
-# The tree beats the forest, KNN and the CNN, as it does in the paper. Against XGBoost it wins
-# {ours}`duels/wins/XGBoost|0` flows on average and loses {ours}`duels/losses/XGBoost|0`, and with one seed *p* is
-# {ours}`duels/p/XGBoost|max|2`. The test treats flows as independent, which twins are not, so a small *p* is the least
-# that a ranking needs.
+# As in the paper, the tree beats the forest, KNN and the CNN here, though on RT-IoT2022 it loses to the forest.
+# Against XGBoost it wins {ours}`duels/wins/XGBoost|0` flows on average and loses {ours}`duels/losses/XGBoost|0`, though
+# with one seed the gap could well be chance (*p* is {ours}`duels/p/XGBoost|max|2`). The test treats flows as
+# independent, which twins are not, so *p* can look too small.
 #
 # ## The confusion matrices
 #
@@ -142,14 +142,15 @@ twins = run.record("twins", results, twin_errors)
 run.show(twins, ["errors", "twin_errors"], "Where the errors fall, in test flows.")
 
 # %% [markdown]
-# Rows with a twin have {ours}`errors-fall-on-twins` of the errors. A twin helps only if it has the same label. Where
-# two flows differ only in their ports and their label, a model can win only by reading the ports. On the unseen rows
+# Rows with a twin have {ours}`errors-fall-on-twins` of the errors here, but only
+# {ours}`errors-fall-on-twins.rt-iot2022` on RT-IoT2022. A twin helps only if it has the same label. Where two flows
+# differ only in their ports and their label, a model can win only by reading the ports. On the stand-in's unseen rows
 # the forest scores {ours}`multiclass/unseen_accuracy/Random forest` and the tree
 # {ours}`multiclass/unseen_accuracy/Decision tree`, so the tree owes its lead over the forest to the twins.
 #
 # ## Both tasks at a glance
 #
-# The paper sums up with a radar chart. Step 9 computes AUC for the binary task only, so our other panel has macro F1 on
+# The paper sums up with a radar chart. It computes AUC for the binary task only, so our other panel has macro F1 on
 # that spoke.
 
 

@@ -63,8 +63,8 @@ shown = ["precision", "recall", "f1", "test_rows"]
 run.show(tree, shown, f"The decision tree on {flows.title}.", variant="Class")
 
 # %% [markdown]
-# As in the paper, most classes are all but solved. Unlike the paper's, none fails. Our columns fill only where the two
-# datasets give a class the same name.
+# As in the paper, most classes are all but solved. Unlike the paper's, none fails. Only Benign has the same name in
+# both datasets, so only its row compares the two.
 #
 # ```{claims} table4
 # ```
@@ -117,8 +117,8 @@ say(f"The paper's recall of UDP Flood: from {low:.0%} to {high:.0%}.")
 #
 # ## Is rarity the cause?
 #
-# If it is, the rarest class should be the hardest for every model. The paper says so of all five, but its text gives
-# only the tree's recall.
+# If it is, the rarest class should be the hardest for every model. The paper says so of all five, but tabulates only
+# the tree's recall.
 
 
 # %%
@@ -171,12 +171,12 @@ rare = run.record("starved", fits, when_rare, names=["variant"])
 run.show(rare, ["train_rows", "recall"], "Each attack, made rare.", variant="Attack")
 
 # %% [markdown]
-# Rarity alone does not make a tree fail. From {ours}`starved/train_rows/Portscan` training rows, the median attack
+# Rarity alone does not make our tree fail. From {ours}`starved/train_rows/Portscan` training rows, the median attack
 # keeps a recall of {ours}`rarity-explains-failure`. The one that suffers most is Portscan, at
 # {ours}`starved/recall/Portscan|1`, and it has a large class that looks just like it.
 #
-# The paper's tree had about 225 UDP floods to learn from, so ours is the harsher test. Its floods seem to resemble
-# another class too: [most of those that we have seen](08b_own_data) look like ordinary traffic. [Rare
+# The paper's 350,000 training rows held about 225 UDP floods, so ours is the harsher test. Those floods seem to
+# resemble another class too: [most of those that we have seen](08b_own_data) look like ordinary traffic. [Rare
 # classes](../second_look/04_rare_classes) tries the remedies that the paper proposes.
 #
 # ```{claims} most-classes-above-99 rarest-class-hardest rarity-explains-failure

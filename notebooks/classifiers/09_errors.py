@@ -97,12 +97,12 @@ ablation = run.record("ablation", fits, names=["variant"])
 run.show(ablation, ["accuracy", "macro_f1", "train_rows"], "On a subsample.", variant="CNN")
 
 # %% [markdown]
-# Shuffling costs {ours}`shuffling|abs` of accuracy, and flattening costs {ours}`flattening|abs`. We count a change as
-# real if it exceeds both half a point and the gap between the two starts. So the order of the columns makes no real
-# difference, as the paper expects, and pooling is not shown to hurt.
+# Shuffling costs {ours}`shuffling|abs` of accuracy, and flattening gains {ours}`flattening`. We count a change as real
+# if it exceeds both half a point and the gap between the two starts. Neither is real: column order hardly matters, as the
+# paper expects, and pooling is not shown to hurt. On RT-IoT2022 both questions stay open.
 #
-# The tests have limits. A subsample favours whichever design learns fastest, and shuffling tests only the premise, not
-# whether it is why the CNN trails.
+# The tests have limits. A subsample favours whichever design learns fastest, shuffling tests only the premise, and our
+# CNN is not clearly last: [it is level with KNN](06_multiclass).
 #
 # ## The CNN: the threshold
 #
@@ -132,7 +132,7 @@ run.show(tuned, ["threshold", "tuned_f1"], "The threshold chosen on validation r
 #
 # Errors with a probability around one half are near misses; errors near 0 or 1 are confident, and no threshold will
 # mend them. The paper's typical false alarm is a near miss for the CNN and the forest, and for the tree a normal flow
-# that ends in resets.
+# that ends in resets (RST flags).
 
 # %%
 rst = header_features(flows).get("RST Flag Count")
@@ -186,8 +186,8 @@ if counts["errors"].any():
 
 # %% [markdown]
 # The CNN's false alarms are confident, with a median probability of {ours}`cnn-near-misses`. Only
-# {ours}`tree-false-alarms-reset` of the tree's have an RST flag. The forest raises too few to tell. All three verdicts
-# rest on few flows.
+# {ours}`tree-false-alarms-reset` of the tree's have an RST flag. The forest raises too few to tell. All three rest on
+# few flows.
 #
 # ## KNN: equal weights
 #
@@ -210,7 +210,8 @@ weighting = run.record("knn-weights", fits, names=["variant"])
 run.show(weighting, ["accuracy", "unseen_accuracy"], "Multi-class KNN.", variant="Weights")
 
 # %% [markdown]
-# Weighting does not help here: on average it costs {ours}`knn-needs-weights|abs` of accuracy.
+# Weighting is not shown to help. On average it costs {ours}`knn-needs-weights|abs` of accuracy, too little to be sure
+# of.
 #
 # ## XGBoost: the learning rate
 #
@@ -272,9 +273,9 @@ run.show(confused, ["pair_errors", "other_errors"], "Multi-class errors, in test
 
 # %% [markdown]
 # At least {ours}`errors-in-one-pair|min` of each model's errors are between the stand-in's two port scans. They differ
-# in who launched them rather than in what a flow looks like. That one pair decides the top of Table 3, and KNN's wrong
-# answers go there too. When five such different models stumble on the same two classes, [look to the
-# labels](../second_look/03c_labels) before the models.
+# in who launched them rather than in what a flow looks like. That one pair decides the top of our Table 3. KNN's wrong
+# answers go there too, not to the largest class, though here that is barely larger. When five such different models
+# stumble on the same two classes, [look to the labels](../second_look/03c_labels) before the models.
 #
 # ```{claims} column-order-meaningless pooling-hurts threshold-explains-gap knn-needs-weights errors-in-one-pair
 # ```

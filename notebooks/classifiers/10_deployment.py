@@ -22,19 +22,19 @@
 #    models on two tasks is {ours}`all-models-strong`, where the paper has {paper}`table3.1d-cnn.accuracy`.
 # 2. **That a single tree names attacks best does not hold on RT-IoT2022, and stays open on the stand-in.** On the
 #    stand-in, [XGBoost leads](06_multiclass) with every seed, {ours}`multiclass/f1/XGBoost` against
-#    {ours}`multiclass/f1/Decision tree` in F1, but the lead varies too much to be sure. The paper's own lead is [17
-#    flows](08b_own_data), in one split.
+#    {ours}`multiclass/f1/Decision tree` in F1, but the lead varies too much to be sure. In the authors' results the
+#    tree leads by [17 flows](08b_own_data), in one split.
 # 3. **Whether XGBoost has the highest AUC stays open.** It and the forest are all but perfect, and [the seed
 #    decides](05_roc).
-# 4. **That three header features do most of a forest's work does not hold.** The paper's {paper}`importance-three`
-#    [appears to be a tree's](08_importance). On [250 flows of its own data](08b_own_data), a tree gives them
-#    {ours}`own-importance/three/Decision tree/As the authors` and a forest
-#    {ours}`own-importance/three/Random forest/As the authors`. One of them is the scanner's source port. On the
-#    stand-in the forest gives them {ours}`importance-three|1`.
+# 4. **That three header features do most of a forest's work does not hold on our data.** The paper's
+#    {paper}`importance-three` [appears to be a tree's](08_importance). On [250 flows of its own data](08b_own_data), a
+#    tree gives them {ours}`own-importance/three/Decision tree/As the authors` and a forest
+#    {ours}`own-importance/three/Random forest/As the authors`. One, the source port, seems to identify the scanner. On
+#    the stand-in the forest gives them {ours}`importance-three|1`.
 # 5. **That rarity is why one attack is missed does not hold on our data.** The paper's tree finds
 #    {paper}`table4.udp-flood.recall` of UDP Flood, but attacks [made as rare](07_per_class) keep a median recall of
-#    {ours}`rarity-explains-failure`. The labels are a likelier cause: of [20 real flows](08b_own_data) called UDP
-#    Flood, {ours}`own-kinds/rows/UDP Flood/The first three` look like ordinary traffic.
+#    {ours}`rarity-explains-failure`. The labels may be the cause: of [20 real flows](08b_own_data) called UDP Flood,
+#    {ours}`own-kinds/rows/UDP Flood/The first three` look like ordinary traffic.
 #
 # ## The advice
 #
@@ -130,9 +130,9 @@ alarms = run.record("alarms", results, alarm_errors)
 run.show(alarms, ["fpr", "fnr"], "The multi-class models as detectors.")
 
 # %% [markdown]
-# The mean FPR falls from the tree's {ours}`alarms/fpr/Decision tree` to {ours}`alarms/fpr/Two stages`, though the seeds
-# vary too much to be sure. Multi-class XGBoost alone has {ours}`alarms/fpr/XGBoost`. What two stages offer is a smaller
-# model, and one threshold with which to trade misses against false alarms.
+# The mean FPR falls from the tree's {ours}`alarms/fpr/Decision tree` to {ours}`alarms/fpr/Two stages`, though only on
+# RT-IoT2022 is the fall steady enough to be sure of. Multi-class XGBoost alone has {ours}`alarms/fpr/XGBoost` here.
+# Against it, two stages offer a smaller model, and one threshold with which to trade misses against false alarms.
 #
 # ### Three header features
 #
@@ -167,8 +167,8 @@ run.show(few, shown, "The multi-class tree on few features.", variant="Features"
 # %% [markdown]
 # The paper's three go a long way, though not all of it: {ours}`few-features/accuracy/Three header features`, against
 # {ours}`few-features/accuracy/All` with every feature. The tree's own top three reach only
-# {ours}`few-features/accuracy/The tree's top three`. The features that rank highest in company are not the best on
-# their own.
+# {ours}`few-features/accuracy/The tree's top three`. That gap comes from rows with a twin, which only a port can tell
+# apart: on unseen rows the two trios are about level.
 #
 # The paper's wider point stands: flow features are counts, sizes and times, so none needs the contents of a packet.
 #
