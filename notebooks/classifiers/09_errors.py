@@ -98,8 +98,8 @@ run.show(ablation, ["accuracy", "macro_f1", "train_rows"], "On a subsample.", va
 
 # %% [markdown]
 # Shuffling costs {ours}`shuffling|abs` of accuracy, and flattening gains {ours}`flattening`. We count a change as real
-# if it exceeds both half a point and the gap between the two starts. Neither is real: column order hardly matters, as the
-# paper expects, and pooling is not shown to hurt. On RT-IoT2022 both questions stay open.
+# if it exceeds both half a point and the gap between the two starts. Neither is real: column order hardly matters, as
+# the paper expects, and pooling is not shown to hurt. On RT-IoT2022 both questions stay open.
 #
 # The tests have limits. A subsample favours whichever design learns fastest, shuffling tests only the premise, and our
 # CNN is not clearly last: [it is level with KNN](06_multiclass).
