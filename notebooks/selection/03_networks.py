@@ -129,7 +129,7 @@ show_figure(
 #
 # - It trains on data of less than one batch, which that package drops.
 # - It updates the running averages once a batch, not once a ghost batch.
-# - It ends by [estimating the statistics again](05_selection). We undo that step to judge Tables 5 and 6.
+# - It ends by [estimating the statistics again](05_selection). We undo that step to judge Tables 5 to 7.
 #
 # ## Learning curves
 #
