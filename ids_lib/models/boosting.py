@@ -1,5 +1,6 @@
 """XGBoost for labels as they come."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from xgboost import XGBClassifier
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class XGBoostClassifier(ClassifierMixin, BaseEstimator):
     """XGBoost with study 1's settings. It numbers the classes itself, which XGBoost leaves to its caller.
 
@@ -25,20 +27,11 @@ class XGBoostClassifier(ClassifierMixin, BaseEstimator):
         Fitted on the positions of the labels in `classes_`.
     """
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        max_depth: int = 10,
-        learning_rate: float = 0.1,
-        class_weight: str | dict | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.learning_rate = learning_rate
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_estimators: int = 100
+    max_depth: int = 10
+    learning_rate: float = 0.1
+    class_weight: str | dict | None = None
+    random_state: int | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train on one thread, like every fit in the book."""

@@ -1,11 +1,13 @@
 """Study 1's one-dimensional convolutional network."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 from ids_lib.networks.wrapper import NetworkClassifier
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class CNNClassifier(NetworkClassifier):
     """Three convolutions along the columns (64, 128 and 64 filters), then two dense layers (study 1, 2.3).
 
@@ -27,28 +29,15 @@ class CNNClassifier(NetworkClassifier):
 
     _steps_worth_compiling = math.inf  # XLA's convolutions are twenty times slower on a CPU
 
-    def __init__(
-        self,
-        *,
-        pooling: str = "average",
-        epochs: int = 50,
-        batch_size: int = 512,
-        learning_rate: float = 0.001,
-        patience: int | None = 4,
-        halving_patience: int | None = 2,
-        validation_fraction: float = 0.15,
-        class_weight: str | dict | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.pooling = pooling
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.patience = patience
-        self.halving_patience = halving_patience
-        self.validation_fraction = validation_fraction
-        self.class_weight = class_weight
-        self.random_state = random_state
+    pooling: str = "average"
+    epochs: int = 50
+    batch_size: int = 512
+    learning_rate: float = 0.001
+    patience: int | None = 4
+    halving_patience: int | None = 2
+    validation_fraction: float = 0.15
+    class_weight: str | dict | None = None
+    random_state: int | None = None
 
     def _build(self, n_features: int, n_classes: int, momentum: float) -> Any:
         from ids_lib.networks.backend import keras

@@ -1,11 +1,13 @@
 """Study 2's two fully connected networks."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ids_lib.networks.wrapper import NetworkClassifier
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class ANNClassifier(NetworkClassifier):
     """One hidden layer of 100 ReLU units, trained with Adam (study 2, Table 2).
 
@@ -26,24 +28,12 @@ class ANNClassifier(NetworkClassifier):
     1.0
     """
 
-    _steps_worth_own_width = 2500
-
-    def __init__(
-        self,
-        *,
-        hidden_units: Sequence[int] = (100,),
-        epochs: int = 100,
-        batch_size: int = 32,
-        learning_rate: float = 0.001,
-        class_weight: str | dict | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.hidden_units = hidden_units
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.class_weight = class_weight
-        self.random_state = random_state
+    hidden_units: Sequence[int] = (100,)
+    epochs: int = 100
+    batch_size: int = 32
+    learning_rate: float = 0.001
+    class_weight: str | dict | None = None
+    random_state: int | None = None
 
     def _build(self, n_features: int, n_classes: int, momentum: float) -> Any:
         from ids_lib.networks.backend import keras
@@ -52,24 +42,9 @@ class ANNClassifier(NetworkClassifier):
         return keras.Sequential([keras.Input((n_features,)), *hidden, keras.layers.Dense(n_classes)])
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class DNNClassifier(ANNClassifier):
     """Hidden layers of 500, 100 and 50 units, for 20 epochs (study 2, Table 3). See `ANNClassifier`."""
 
-    def __init__(
-        self,
-        *,
-        hidden_units: Sequence[int] = (500, 100, 50),
-        epochs: int = 20,
-        batch_size: int = 32,
-        learning_rate: float = 0.001,
-        class_weight: str | dict | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(
-            hidden_units=hidden_units,
-            epochs=epochs,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            class_weight=class_weight,
-            random_state=random_state,
-        )
+    hidden_units: Sequence[int] = (500, 100, 50)
+    epochs: int = 20

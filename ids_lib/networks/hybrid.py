@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ HEAD_UNITS = 64
 BATCH_SIZES = (16, 32, 64, 128, 256)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class RegNetFBNetClassifier(NetworkClassifier):
     """A RegNet block and an FBNet block side by side over the columns, joined before a dense head.
 
@@ -43,26 +45,14 @@ class RegNetFBNetClassifier(NetworkClassifier):
     random_state : int or None
     """
 
-    def __init__(
-        self,
-        *,
-        epochs: int = 40,
-        batch_size: int | str = "auto",
-        learning_rate: float = 0.01,
-        patience: int | None = None,
-        validation_fraction: float = 0.1,
-        jit_compile: bool | str = "auto",
-        class_weight: str | dict | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.epochs = epochs
-        self.batch_size = batch_size  # type: ignore[assignment]
-        self.learning_rate = learning_rate
-        self.patience = patience
-        self.validation_fraction = validation_fraction
-        self.jit_compile = jit_compile
-        self.class_weight = class_weight
-        self.random_state = random_state
+    epochs: int = 40
+    batch_size: int | str = "auto"  # type: ignore[assignment]
+    learning_rate: float = 0.01
+    patience: int | None = None
+    validation_fraction: float = 0.1
+    jit_compile: bool | str = "auto"
+    class_weight: str | dict | None = None
+    random_state: int | None = None
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Train. `X_val` is watched only if `patience` is given."""

@@ -18,7 +18,7 @@ def row_losses(labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
     return tf.nn.softmax_cross_entropy_with_logits(tf.one_hot(labels, logits.shape[1]), logits)
 
 
-def _padded(values: np.ndarray, shape: Sequence[int], filler: float = 0) -> np.ndarray:
+def padded(values: np.ndarray, shape: Sequence[int], filler: float = 0) -> np.ndarray:
     margins = [(0, whole - part) for whole, part in zip(shape, values.shape, strict=True)]
     return values if values.shape == tuple(shape) else np.pad(values, margins, constant_values=filler)
 
@@ -26,7 +26,6 @@ def _padded(values: np.ndarray, shape: Sequence[int], filler: float = 0) -> np.n
 class Loop:
     """Trains and runs one Keras model. It outlives a fit, so that the next one compiles nothing.
 
-    The model may have more columns than a fit: the spare ones hold zeros, or a weight's own `filler`.
     Where the model normalises its batches, a last one of under `shortest_batch` rows sits the epoch out.
     """
 
@@ -42,7 +41,6 @@ class Loop:
 
     def restart(self, start: keras.Model, learning_rate: float) -> None:
         """Take the weights and dropout seeds of `start`, and forget the optimiser's history."""
-        self._shapes = [each.shape for each in start.weights]
         self._assign(self.model.variables, [each.numpy() for each in start.variables])
         for variable in self.optimizer.variables:
             variable.assign(tf.zeros(variable.shape, variable.dtype))
@@ -50,23 +48,17 @@ class Loop:
 
     def set_weights(self, weights: list[np.ndarray]) -> None:
         """Take a fitted network's weights."""
-        self._shapes = [each.shape for each in weights]
         self._assign(self.model.weights, weights)
 
     def get_weights(self) -> list[np.ndarray]:
-        """The weights, less those of spare columns."""
-        pairs = zip(self.model.get_weights(), self._shapes, strict=True)
-        return [values[tuple(map(slice, shape))].copy() for values, shape in pairs]
-
-    def widened(self, x: np.ndarray) -> np.ndarray:
-        """The rows, with the model's spare columns."""
-        return _padded(x, (len(x), self.model.input_shape[1]))
+        """The model's weights, as arrays."""
+        return self.model.get_weights()
 
     def epoch_runner(
         self, x: np.ndarray, y: np.ndarray, weights: np.ndarray, compiled: bool
     ) -> Callable[[np.ndarray], float]:
         """A function that trains one epoch in the given order of rows, and returns its mean loss."""
-        x, size = self.widened(x), self.batch_size
+        size = self.batch_size
         n_compiled = len(x) // size if compiled else 0
         n_trained = len(x)
         normalises = bool(self.model.non_trainable_weights)
@@ -74,10 +66,10 @@ class Loop:
             n_trained -= len(x) % size
         capacity = max(SMALLEST_CAPACITY, 1 << (len(x) - 1).bit_length())
 
-        def padded(values: np.ndarray) -> tf.Tensor:
-            return tf.constant(_padded(values, (capacity, *values.shape[1:])))
+        def at_capacity(values: np.ndarray) -> tf.Tensor:
+            return tf.constant(padded(values, (capacity, *values.shape[1:])))
 
-        held = [padded(values) for values in (x, y, weights)] if n_compiled else []
+        held = [at_capacity(values) for values in (x, y, weights)] if n_compiled else []
         # Trace and compile now, so that the time of an epoch is training alone. Call `restart` next.
         if n_compiled * size < n_trained:
             self._step(x[:size], y[:size], weights[:size])
@@ -89,7 +81,7 @@ class Loop:
             total = 0.0
             if n_compiled:
                 total += size * float(
-                    self._epoch(*held, padded(order.astype(np.int32)), tf.constant(n_compiled))
+                    self._epoch(*held, at_capacity(order.astype(np.int32)), tf.constant(n_compiled))
                 )
             # The last short batch has a shape of its own, which would cost a second compilation.
             for start in range(n_compiled * size, n_trained, size):
@@ -102,7 +94,7 @@ class Loop:
     def logits(self, x: np.ndarray) -> np.ndarray:
         """The model's outputs before the sigmoid or softmax."""
         # Rows left over by the processor's vector width would be rounded differently from the others.
-        whole = _padded(x, (len(x) + -len(x) % 64, self.model.input_shape[1]))
+        whole = padded(x, (len(x) + -len(x) % 64, x.shape[1]))
         batches = np.split(whole, range(PREDICTION_BATCH, len(whole), PREDICTION_BATCH))
         return np.concatenate([self._forward(batch) for batch in batches])[: len(x)]
 
@@ -112,7 +104,7 @@ class Loop:
 
     def _assign(self, variables: list[keras.Variable], values: list[np.ndarray]) -> None:
         for variable, value in zip(variables, values, strict=True):
-            variable.assign(_padded(value, variable.shape, getattr(variable, "filler", 0)))
+            variable.assign(value)
 
     def _train_batch(self, x: tf.Tensor, y: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:

@@ -2,8 +2,8 @@
 
 import copy
 import math
-from collections.abc import Mapping
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ids_lib.networks.wrapper import NetworkClassifier
 ESTIMATING_ROWS = 16384
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class TabNetClassifier(NetworkClassifier):
     """TabNet with the settings of study 2's Table 4, and `pytorch-tabnet` 4.1's defaults for the rest.
 
@@ -37,32 +38,18 @@ class TabNetClassifier(NetworkClassifier):
     them again, with the weights frozen, on up to 16,384 training rows. `pytorch-tabnet` has no such step.
     """
 
-    _adam: Mapping[str, float] = {"global_clipnorm": 1.0, "epsilon": 1e-8}
+    _adam: ClassVar = {"global_clipnorm": 1.0, "epsilon": 1e-8}
     _shortest_batch = math.inf
-    _steps_worth_own_width = 1500
 
-    def __init__(
-        self,
-        *,
-        n_steps: int = 5,
-        gamma: float = 1.5,
-        sparsity: float = 0.0001,
-        width: int = 8,
-        epochs: int = 100,
-        batch_size: int = 1024,
-        learning_rate: float = 0.02,
-        class_weight: str | dict | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_steps = n_steps
-        self.gamma = gamma
-        self.sparsity = sparsity
-        self.width = width
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_steps: int = 5
+    gamma: float = 1.5
+    sparsity: float = 0.0001
+    width: int = 8
+    epochs: int = 100
+    batch_size: int = 1024
+    learning_rate: float = 0.02
+    class_weight: str | dict | None = None
+    random_state: int | None = None
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Train, then estimate the normalisations' statistics under the final weights."""
@@ -78,12 +65,12 @@ class TabNetClassifier(NetworkClassifier):
 
     def masks(self, X: Any) -> np.ndarray:
         """The attention that each step pays to each feature, as (rows, steps, features). Each sums to 1."""
-        masks = self._apply(X, lambda loop, rows: loop.model.layers[0].masks(loop.widened(rows)))
+        masks = self._apply(X, lambda loop, rows: loop.model.layers[0].masks(rows))
         return masks[:, :, : self.n_features_in_]
 
     def _estimate(self, loop: Any, rows: np.ndarray) -> Any:
         drawn = np.random.default_rng(self._seed).permutation(len(rows))[:ESTIMATING_ROWS]
-        loop.model.layers[0].estimate_statistics(loop.widened(rows[drawn]))
+        loop.model.layers[0].estimate_statistics(rows[drawn])
         return loop.get_weights()
 
     def _build(self, n_features: int, n_classes: int, momentum: float) -> Any:

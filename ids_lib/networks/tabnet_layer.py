@@ -119,7 +119,6 @@ class TabNet(keras.layers.Layer):
         self.input_norm = NormalisationBank(1, n_features, self.momentum)
         self.block_norms = NormalisationBank(BLOCKS * (steps + 1), 4 * width, ghost_momentum)
         self.attention_norms = NormalisationBank(steps, n_features, ghost_momentum)
-        self.attention_norms.shift.filler = -1e9  # so that no step attends to a spare column
 
     def compute_output_shape(self, input_shape: tuple) -> tuple:
         return input_shape[0], self.n_classes

@@ -6,9 +6,9 @@ import sys
 import threading
 import uuid
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -22,7 +22,7 @@ from ids_lib.machine import clock
 from ids_lib.source import library_code
 
 if TYPE_CHECKING:
-    from ids_lib.networks.loop import Loop
+    from ids_lib.networks.padding import PaddedLoop
 
 # Settings that act outside the compiled step: fits that differ only in these share a loop.
 _OUTSIDE_THE_STEP = {
@@ -30,9 +30,8 @@ _OUTSIDE_THE_STEP = {
     *("patience", "halving_patience", "validation_fraction"),
 }
 _LOOPS_KEPT = 12
-_COLUMN_STEP = 128
 _FEWEST_VALIDATION_ROWS = 20
-_loops: "OrderedDict[tuple, Loop]" = OrderedDict()
+_loops: "OrderedDict[tuple, PaddedLoop]" = OrderedDict()
 _loop_lock = threading.RLock()
 
 
@@ -61,12 +60,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     halving_patience: int | None = None
     validation_fraction: float = 0.0
     _own_loop: uuid.UUID | None = None  # names a loop that no other fit may share
-    _adam: Mapping[str, float] = {}  # where it departs from Keras's defaults
+    _adam: ClassVar[dict[str, float]] = {}  # where it departs from Keras's defaults
     _shortest_batch: float = 8  # the variance of fewer rows would spoil a normalisation's moving averages
     # Below this many steps, compiling takes longer than it saves.
     _steps_worth_compiling: float = 1500
-    # Below this many, the columns are padded, so that other widths share the trace and the compiled epoch.
-    _steps_worth_own_width = 0
 
     def _build(self, n_features: int, n_classes: int, momentum: float) -> Any:
         """A new Keras model that gives logits. `momentum` is for its normalisation layers."""
@@ -102,11 +99,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         self._momentum = _momentum_for(steps if validation else steps * self.epochs)
         with _loop_lock:
             started = clock()
+            from ids_lib.networks.padding import width_for  # loads TensorFlow, so it is on that clock
+
             if not _is_unedited(type(self)):
                 self._own_loop = uuid.uuid4()
             compiled = steps * self.epochs >= self._steps_worth_compiling
-            padded = steps * self.epochs < self._steps_worth_own_width and not self._own_loop
-            self._columns = X.shape[1] + padded * (-X.shape[1] % _COLUMN_STEP)
+            self._columns = width_for(self, steps * self.epochs)
             loop = self._loop()
             run_epoch = loop.epoch_runner(X, codes, class_weights[codes], compiled)
             loop.restart(start := self._new_model(self.n_features_in_), self.learning_rate)
@@ -127,15 +125,17 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _apply(self, X: Any, function: Callable[["Loop", np.ndarray], np.ndarray]) -> np.ndarray:
+    def _apply(self, X: Any, function: Callable[["PaddedLoop", np.ndarray], np.ndarray]) -> np.ndarray:
         check_is_fitted(self, "weights_")
         X = validate_data(self, X, dtype=np.float32, order="C", reset=False)
         with _loop_lock:
             loop = self._loop()
             loop.set_weights(self.weights_)
-            return function(loop, X)
+            return function(loop, loop.widened(X))
 
-    def _train(self, loop: "Loop", run_epoch: Callable[[], float], watch: Callable[[], float] | None) -> None:
+    def _train(
+        self, loop: "PaddedLoop", run_epoch: Callable[[], float], watch: Callable[[], float] | None
+    ) -> None:
         """Run the epochs. With validation rows, stop when their loss goes stale and keep the best epoch."""
         best_loss, stale = math.inf, 0
         for _ in range(self.epochs):
@@ -171,14 +171,14 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         finally:
             random.setstate(state)
 
-    def _loop(self) -> "Loop":
-        from ids_lib.networks.loop import Loop
+    def _loop(self) -> "PaddedLoop":
+        from ids_lib.networks.padding import PaddedLoop
 
         settings = {name: value for name, value in self.get_params().items() if name not in _OUTSIDE_THE_STEP}
         size = self._columns, len(self.classes_)
         shape = type(self), repr(settings), size, self._momentum, self._own_loop
         if shape not in _loops:
-            _loops[shape] = Loop(
+            _loops[shape] = PaddedLoop(
                 self._new_model(self._columns), self.batch_size, self._adam, self._shortest_batch
             )
             if len(_loops) > _LOOPS_KEPT:

@@ -122,7 +122,7 @@ def test_tabnet_predicts_its_training_rows_as_it_would_in_one_whole_batch(monkey
     tabnet = TabNetClassifier(n_steps=1, epochs=5, random_state=0).fit(X, y)
     predicted = tabnet._apply(X, lambda loop, rows: loop.logits(rows))
     monkeypatch.setattr("ids_lib.networks.tabnet_layer.GHOST_ROWS", len(X))
-    whole = tabnet._apply(X, lambda loop, rows: loop.model(loop.widened(rows), training=True).numpy())
+    whole = tabnet._apply(X, lambda loop, rows: loop.model(rows, training=True).numpy())
     assert np.abs(predicted - whole).mean() < 0.01 * np.abs(whole).mean()
 
 
@@ -158,7 +158,7 @@ def test_spare_columns_change_no_weight_of_a_dense_network(kind, batch_size, mon
     network = kind(epochs=8, batch_size=batch_size, random_state=0)  # the ANN's steps are enough to compile
     padded = clone(network).fit(X, y)
     assert padded._loop() is clone(network).fit(X[:, :3], y)._loop()
-    monkeypatch.setattr(ANNClassifier, "_steps_worth_own_width", 0)
+    monkeypatch.setattr("ids_lib.networks.padding.COLUMN_STEP", 1)
     plain = clone(network).fit(X, y)
     assert plain._loop() is not padded._loop()
     assert padded.n_parameters_ == plain.n_parameters_
