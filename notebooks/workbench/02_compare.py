@@ -498,38 +498,24 @@ if lacking := [each for each in models if each not in curves]:
 
 # %% tags=["hide-input"]
 if curves:
-    figure, axes = plt.subplots(1, 2, figsize=(7.5, 3.9))
-    for kind, ax in zip(
-        (metrics.RocCurveDisplay, metrics.PrecisionRecallDisplay), axes, strict=True
-    ):
-        for called, values in curves.items():
-            style = {
-                "name": called,
-                "curve_kwargs": {"color": palette[called]},
-                "drop_intermediate": True,
-            }
-            drawing = kind.from_predictions(attack, values, ax=ax, **style)
-            area = (
-                drawing.roc_auc
-                if kind is metrics.RocCurveDisplay
-                else drawing.average_precision
-            )
-            drawing.line_.set_label(f"{called} ({area:.4f})")
-        ax.legend(loc="lower center", fontsize=8)
-    axes[0].set(
-        title="ROC, with its area", xlabel="False alarms (FPR)", ylabel="Attacks found"
-    )
-    axes[0].set_xscale("symlog", linthresh=1e-3)
-    for ax in axes:  # good models differ only in a corner
-        drawn = np.concatenate([line.get_xydata() for line in ax.lines])
-        seen = drawn[:, 0] >= 1e-3 if ax is axes[0] else drawn[:, 0] <= 0.999
-        ax.set(aspect="auto", ylim=(min(0.99, drawn[seen, 1].min()), 1.001))
-    axes[0].set_xlim(0, 1)
-    axes[1].set(
-        title="Precision, with its average",
-        xlabel="Attacks found (recall)",
-        ylabel="Precision",
-    )
+    figure, (roc, precision) = plt.subplots(1, 2, figsize=(7.5, 3.9))
+    for called, values in curves.items():
+        style = {"curve_kwargs": {"color": palette[called]}, "drop_intermediate": True}
+        drawn = metrics.RocCurveDisplay.from_predictions(attack, values, ax=roc, **style)
+        drawn.line_.set_label(f"{called} ({drawn.roc_auc:.4f})")
+        draw = metrics.PrecisionRecallDisplay.from_predictions
+        drawn = draw(attack, values, ax=precision, **style)
+        drawn.line_.set_label(f"{called} ({drawn.average_precision:.4f})")
+    # Good models differ only in a corner.
+    for ax, ends in (roc, (1e-3, 1)), (precision, (0, 0.999)):
+        x, y = np.concatenate([line.get_xydata() for line in ax.lines]).T
+        ax.set(aspect="auto", ylim=(min(0.99, *y[(x >= ends[0]) & (x <= ends[1])]), 1.001))
+        ax.legend(loc="lower right" if ax is roc else "lower left", fontsize=8)
+    roc.set_xscale("symlog", linthresh=1e-3)
+    roc.set(title="ROC, with its area", xlabel="False alarms (FPR)", xlim=(0, 1))
+    roc.set_ylabel("Attacks found")
+    precision.set(title="Precision, with its average", ylabel="Precision")
+    precision.set_xlabel("Attacks found (recall)")
     caption = f"ROC and precision-recall curves on {flows.title}, with the first seed."
     show_figure(figure, caption, alt="Two panels, each with a curve for each model.")
 
