@@ -1,7 +1,7 @@
 """Cached calls, side by side: on this machine's cores or on a Dask cluster."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -10,6 +10,8 @@ from typing import Any
 
 import cloudpickle
 import joblib
+import pandas as pd
+import psutil
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
@@ -79,10 +81,18 @@ def _remembered(name: str, call: Call, folder: Path) -> tuple[str, Any]:
     return name, cache.remember(name, lambda: call.keep(_checked(call), folder), folder)
 
 
+def _workers(calls: Iterable[Call]) -> int:
+    """As many as were asked for, if memory holds them. Each has TensorFlow, and four copies of its table."""
+    tables = (each for call in calls for each in call.arguments if isinstance(each, pd.DataFrame))
+    need = 1e9 + 4 * max((table.memory_usage().sum() for table in tables), default=0)
+    spare = 0.8 * psutil.virtual_memory().total - psutil.Process().memory_info().rss
+    return max(1, min(joblib.effective_n_jobs(settings.jobs()), int(spare // need)))
+
+
 def _on_cores(calls: dict[str, Call]) -> Iterator[tuple[str, Any]]:
     # A worker outlives changes to our environment, so it is told where the cache is.
     folder = settings.cache_folder().resolve()
-    jobs = settings.jobs() if len(calls) > 1 else 1
+    jobs = _workers(calls.values()) if len(calls) > 1 else 1
     # joblib replaces a worker whose memory has grown, as compiled networks make it do. No fit is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     tasks = (delayed(_remembered)(name, call, folder) for name, call in calls.items())

@@ -2,10 +2,14 @@ import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from ids_lib import InputError
+from ids_lib.experiments import parallel
 from ids_lib.experiments.fingerprint import Key
 from ids_lib.experiments.parallel import Call, run_all
 
@@ -66,3 +70,20 @@ def test_two_runs_share_a_cache_and_make_each_call_once(start, tmp_path):
 def test_a_worker_with_another_library_stores_nothing():
     with pytest.raises(InputError, match="ids_lib has been altered"):
         run_all([Call(str, (1,), Key("name", {"ids_lib.machine": "another digest"}))])
+
+
+@pytest.mark.parametrize(
+    ("gigabytes", "rows", "workers"),
+    [(8, 4000, 3), (16, 4000, 8), (8, 500_000, 1), (16, 500_000, 3), (2, 4000, 1)],
+)
+def test_eight_cores_start_only_the_workers_that_memory_holds(monkeypatch, gigabytes, rows, workers):
+    """Beside a page of 3 GB. Eight workers on N-BaIoT's 500,000 rows would take over 20 GB."""
+    monkeypatch.setenv("IDS_JOBS", "8")
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=gigabytes * 1e9))
+    monkeypatch.setattr("psutil.Process.memory_info", lambda _: SimpleNamespace(rss=3e9))
+    started = []
+    monkeypatch.setattr(parallel, "Parallel", lambda jobs, **_: started.append(jobs) or list)
+    monkeypatch.setattr(parallel, "delayed", lambda function: function)
+    table = pd.DataFrame(np.zeros((rows, 115)), copy=False)
+    assert run_all([Call(len, (table,), Key(name, {})) for name in "ab"]) == [rows, rows]
+    assert started == [workers]
