@@ -7,8 +7,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE
 
 import click
 from filelock import FileLock
@@ -37,14 +39,25 @@ def check_out(project: Project, out: Path, pages: Iterable[str]) -> None:
     out_folder.refuse_to_replace(out, [*TABLES, "html/index.html", *executed])
 
 
-def _jupyter_book(stage: Path, *, strict: bool) -> str:
-    command = [sys.executable, "-P", "-X", "utf8", "-c", "from jupyter_book.cli.main import main; main()"]
-    command += ["build", str(stage), "-q", *(["-W", "--keep-going"] if strict else [])]
-    result = subprocess.run(command, capture_output=True, encoding="utf-8")
-    report = click.unstyle(result.stderr).replace(f"{stage}{os.sep}", "")
+@contextmanager
+def _jupyter_book() -> Iterator[subprocess.Popen]:
+    """A process that loads its packages while the book is staged, and then waits for its arguments."""
+    code = "import json, sys, myst_nb, ids_book.site.extension, jupyter_book.cli.main as cli\n"
+    command = [sys.executable, "-P", "-X", "utf8", "-c", f"{code}cli.main(json.load(sys.stdin))"]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, encoding="utf-8") as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _build(jupyter_book: subprocess.Popen, stage: Path, *, strict: bool) -> str:
+    arguments = ["build", str(stage), "-q", *(["-W", "--keep-going"] if strict else [])]
+    _, errors = jupyter_book.communicate(json.dumps(arguments))
+    report = click.unstyle(errors).replace(f"{stage}{os.sep}", "")
     # MyST-NB numbers a notebook's lines as 10,000 times the cell, plus the line.
     report = re.sub(r"book/(\S+)\.ipynb(?:\.rst)?:(\d+)\d{4}:", r"\1, cell \2:", report)
-    if result.returncode:
+    if jupyter_book.returncode:
         raise InputError(f"The pages did not render. Their fits are kept for the next try.\n{report}")
     return report
 
@@ -89,6 +102,7 @@ def render(
     with (
         FileLock(out / ".ids-book.lock"),
         tempfile.TemporaryDirectory(prefix=STAGE, dir=out.resolve()) as folder,
+        _jupyter_book() as jupyter_book,
     ):
         for left_by_a_kill in set(out.resolve().glob(f"{STAGE}*")) - {Path(folder)}:
             shutil.rmtree(left_by_a_kill, ignore_errors=True)
@@ -110,7 +124,7 @@ def render(
             needed = _parts_behind(page, outcome, set(papers))
             papers = {part: paper for part, paper in papers.items() if part in needed}
         gather(stage.root, papers, {} if publishing else rerun, only=alone)
-        report = _jupyter_book(stage.root, strict=is_whole and not alone)
+        report = _build(jupyter_book, stage.root, strict=is_whole and not alone)
         warnings = report.splitlines(keepends=True)
         sys.stderr.writelines(line for line in warnings if not (alone and LINK_WARNING.search(line)))
         made.mkdir(exist_ok=True)

@@ -19,8 +19,9 @@ def inert(cell: Any) -> Any:
 
 
 def _inert_column(column: pd.Series) -> pd.Series:
-    is_safe = column.dtype.kind in "iuf" or (column.dtype == "str" and not column.str.match(_FORMULA).any())
-    return column if is_safe else column.map(inert)
+    if column.dtype == "str":  # its distinct values are often few
+        return column.astype("category").map(inert) if column.str.match(_FORMULA).any() else column
+    return column if column.dtype.kind in "iuf" else column.map(inert)
 
 
 def to_csv(table: pd.DataFrame, *, header: bool = True) -> str:
