@@ -11,19 +11,19 @@ from benchmarks.timing import in_own_process, rows_of
 from ids_lib.machine import hardware
 
 PAGE = Path(__file__).parents[1] / "book" / "manual" / "speed.md"
-NAMES = [
-    *("published_edition", "whole_book", "one_page", "lab", "three_studies", "aci_scale", "own_flows"),
-    *(
-        "cluster",
-        "epochs",
-        "tabnet_accuracy",
-        "tabnet_steadiness",
-        "selection",
-        "workers",
-        "reading",
-        "csmcr",
-    ),
-]
+RUNS = "published_edition", "whole_book", "one_page", "lab", "three_studies"
+FULL_SIZE = "aci_scale", "releases_scale", "own_flows"
+PEERS = (
+    "cluster",
+    "epochs",
+    "tabnet_accuracy",
+    "tabnet_steadiness",
+    "selection",
+    "workers",
+    "reading",
+    "csmcr",
+)
+NAMES = [*RUNS, *FULL_SIZE, *PEERS]
 MACHINE = re.compile(r"(?<=^Measured on ).*(?=\.$)", re.MULTILINE)
 
 if __name__ == "__main__":

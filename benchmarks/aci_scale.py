@@ -16,4 +16,4 @@ def build(book: Clone) -> Costs:
 
 
 def measure() -> Iterator[Row]:
-    return against_the_release(build)
+    return against_the_release(build, one_job=True)

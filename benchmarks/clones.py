@@ -1,9 +1,11 @@
 """Fresh clones of this commit and of the last release, in which to run what a reader runs."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +30,10 @@ class Clone:
         self.run("make", "--silent", ".venv/book-installed")
         return self.run(self.root / ".venv/bin/ids-book", *arguments)
 
+    def forget(self) -> None:
+        """Empty the cache of fits and files."""
+        shutil.rmtree(self.environment["IDS_CACHE"], ignore_errors=True)
+
 
 @contextmanager
 def clone(commit: str = "HEAD") -> Iterator[Clone]:
@@ -42,12 +48,17 @@ def clone(commit: str = "HEAD") -> Iterator[Clone]:
         yield Clone(root, os.environ | places | {"IDS_DATA": str(settings.data_folder().resolve())})
 
 
-def against_the_release(work: Callable[[Clone], Costs]) -> Iterator[Row]:
-    with clone() as ours:
-        costs = work(ours)
-    yield from (cost(run, *spent) for run, spent in costs.items())
-    if not os.environ.get("IDS_BENCH_ALONE"):
-        with clone(RELEASED) as released:
-            for run, theirs in work(released).items():
-                for mine, other, unit in zip(costs[run], theirs, ["s", "GB"], strict=True):
-                    yield row(f"Release: {run}", RELEASED, mine, other, unit)
+def against_the_release(work: Callable[[Clone], Costs], *, one_job: bool = False) -> Iterator[Row]:
+    """Our costs, and then their ratios to the release's. Work of `one_job` runs beside the release's."""
+
+    def costs_at(commit: str) -> Costs:
+        with clone(commit) as book:
+            return work(book)
+
+    commits = ["HEAD"] if os.environ.get("IDS_BENCH_ALONE") else ["HEAD", RELEASED]
+    with ThreadPoolExecutor(2 if one_job else 1) as pool:
+        ours, *released = pool.map(costs_at, commits)
+    yield from (cost(run, *spent) for run, spent in ours.items())
+    for run, theirs in dict(*released).items():
+        for mine, other, unit in zip(ours[run], theirs, ["s", "GB"], strict=True):
+            yield row(f"Release: {run}", RELEASED, mine, other, unit)

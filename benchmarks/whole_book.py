@@ -1,4 +1,4 @@
-"""`make book` in a fresh clone, and again after a change to one notebook's prose."""
+"""`make book` in a fresh clone, again after a change to one notebook's prose, and `ids-book judge`."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,11 @@ def build(book: Clone) -> Costs:
     with (book.root / "notebooks/selection/04_alone.py").open("a") as source:
         source.write("\n# %% [markdown]\n# One more sentence.\n")
     again = book.run("make", "book")
-    return {"`make book`, once installed": first, "`make book` after a change to prose": again}
+    return {
+        "`make book`, once installed": first,
+        "`make book` after a change to prose": again,
+        "`ids-book judge`": book.ids_book("judge"),
+    }
 
 
 def measure() -> Iterator[Row]:
