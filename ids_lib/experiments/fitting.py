@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from ids_lib import cache
 from ids_lib.experiments import metrics
 from ids_lib.experiments.fingerprint import key_of
+from ids_lib.experiments.neighbours import searching_once
 from ids_lib.experiments.parallel import Call, run_all
 from ids_lib.experiments.splits import Split
 from ids_lib.experiments.timed import Fit, steps_of, timed_fit
@@ -98,7 +99,7 @@ class Result:
 
     def _answer(self, method: str, X: pd.DataFrame) -> tuple[Any, Any]:
         def ask(model: Any) -> tuple[Any, Any]:
-            with threadpool_limits(1):
+            with threadpool_limits(1), searching_once(steps_of(model)[-1], len(X)):
                 return getattr(model, method)(X), getattr(model, "classes_", None)
 
         return self._ask(ask, method, X)

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from ids_lib.experiments.neighbours import searching_once
 from ids_lib.machine import clock, hardware
 
 
@@ -68,7 +69,8 @@ def timed_fit(
     for name, rows in tests.items():
         X_test = features.iloc[rows]
         started = clock()
-        answers = model.predict(X_test)
-        seconds.setdefault("predict", clock() - started)
+        with searching_once(last, len(rows)) as saved:
+            answers = model.predict(X_test)
+        seconds.setdefault("predict", clock() - started + sum(saved))
         predicted[name] = pd.Categorical(answers)
     return Fit(predicted, len(y), seconds, hardware()), model
