@@ -19,9 +19,7 @@ def leave_out_the_second_run(book: Clone) -> None:
 
 def build(book: Clone) -> Costs:
     leave_out_the_second_run(book)
-    parts = "classifiers", "selection", "balancing"
-    pages = [page for part in parts for page in book.root.glob(f"notebooks/{part}/[0-9][0-9]_*.py")]
-    only = [word for page in sorted(pages) for word in ("--only", f"{page.parent.name}/{page.stem}")]
+    only = book.released_pages("classifiers", "selection", "balancing")
     return {"The three studies, paper profile": book.ids_book("build", "--profile", "paper", *only)}
 
 
