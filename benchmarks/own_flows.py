@@ -9,21 +9,20 @@ from benchmarks.timing import Row, in_own_process
 SIZES = 123_117, 1_231_170
 
 
-def commands(file: str) -> dict[str, list]:
-    def page(name: str, **parameters: str) -> list:
+def commands(rows: int) -> dict[str, list]:
+    def page(name: str, **parameters: object) -> list:
         given = [word for pair in parameters.items() for word in ("-p", *pair)]
-        return ["run", f"workbench/{name}", "--jobs", 1, *given]
+        return ["run", f"workbench/{name}", "--profile", "paper", "--jobs", 1, *given]
 
+    file, saved, tenth = f"{rows}.csv", f"{rows}.onnx", rows // 10
     return {
-        "`inspect`": ["inspect", file],
-        "The audit": [*page("01_audit", dataset=file), "--profile", "paper"],
-        "The comparison, at the quick profile,": page("02_compare", dataset=file),
-        "Training a detector": [
-            *page("04_detector", dataset=file, save_to=f"{file}.onnx"),
-            "--profile",
-            "paper",
-        ],
-        "Applying it": page("04_detector", detector=f"{file}.onnx", apply_to=file),
+        f"`inspect` on {rows:,} flows": ["inspect", file],
+        f"The audit on {rows:,} flows": page("01_audit", dataset=file),
+        f"The comparison on {tenth:,} of {rows:,} flows, two seeds": page(
+            "02_compare", dataset=file, max_rows=tenth, seeds="0,1"
+        ),
+        f"Training a detector on {rows:,} flows": page("04_detector", dataset=file, save_to=saved),
+        f"Applying it to {rows:,} flows": page("04_detector", detector=saved, apply_to=file),
     }
 
 
@@ -31,9 +30,9 @@ def call_each(book: Clone) -> Costs:
     costs = {}
     for rows in SIZES:
         in_own_process(simulate_aci_file, book.root / f"{rows}.csv", rows)
-        for name, command in commands(f"{rows}.csv").items():
+        for name, command in commands(rows).items():
             book.forget()
-            costs[f"{name} on {rows:,} simulated flows"] = book.ids_book(*command)
+            costs[name] = book.ids_book(*command)
     return costs
 
 

@@ -108,13 +108,17 @@ def _get_sample(name: str) -> None:
         made.rename(target)
 
 
+def _terms(dataset: Dataset) -> str:
+    return f"Licence: {dataset.licence}." + f" Cite: {dataset.citation}." * bool(dataset.citation)
+
+
 def get_each(releases: Collection[str], samples: Collection[str], *, must_be_full: bool = True) -> list[str]:
     """Say the sizes and terms, then get what is missing. Gives the names that failed, which stop no other."""
     for name in (*releases, *samples):
         entry = SAMPLES[name] if name in samples else RELEASES.get(name, {})
         dataset, kind = DATASETS[entry.get("of", name)], ", a third party's sample" * (name in samples)
         size = f" ({entry['size']})" if entry else ""
-        say(f"{dataset.title}{kind}{size}. Licence: {dataset.licence}. Cite: {dataset.citation}.")
+        say(f"{dataset.title}{kind}{size}. {_terms(dataset)}")
     if settings.mirror():
         say(f"Every address is asked of the mirror {settings.mirror()} instead.")
     failed = []
@@ -144,7 +148,7 @@ def get_data(name: str) -> None:
         names = ", ".join(dict.fromkeys(["all", "published", *DATASETS, EXCERPT]))
         raise InputError(f"There is no dataset {name!r}. There are: {names}.")
     elif not _sources(dataset := DATASETS[name]):
-        say(f"{dataset.title}. Licence: {dataset.licence}. Cite: {dataset.citation}. {how_to_get(dataset)}")
+        say(f"{dataset.title}. {_terms(dataset)} {how_to_get(dataset)}")
         return
     else:
         failed = get_each([name], [], must_be_full=False)
