@@ -11,7 +11,7 @@ from benchmarks.timing import in_own_process, rows_of
 from ids_lib.machine import hardware
 
 PAGE = Path(__file__).parents[1] / "book" / "manual" / "speed.md"
-RUNS = "published_edition", "whole_book", "one_page", "lab", "three_studies"
+RUNS = "published_edition", "whole_book", "one_page", "lab"
 FULL_SIZE = "aci_scale", "releases_scale", "own_flows"
 PEERS = (
     "cluster",

@@ -30,11 +30,6 @@ class Clone:
         self.run("make", "--silent", ".venv/book-installed")
         return self.run(self.root / ".venv/bin/ids-book", *arguments)
 
-    def released_pages(self, *parts: str) -> list[str]:
-        """The options that run only those pages of these parts that the release has too."""
-        pages = [page for part in parts for page in self.root.glob(f"notebooks/{part}/[0-9][0-9]_*.py")]
-        return [word for page in sorted(pages) for word in ("--only", f"{page.parent.name}/{page.stem}")]
-
     def forget(self) -> None:
         """Empty the cache of fits and files."""
         shutil.rmtree(self.environment["IDS_CACHE"], ignore_errors=True)

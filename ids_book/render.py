@@ -42,7 +42,7 @@ def check_out(project: Project, out: Path, pages: Iterable[str]) -> None:
 @contextmanager
 def _jupyter_book() -> Iterator[subprocess.Popen]:
     """A process that loads its packages while the book is staged, and then waits for its arguments."""
-    code = "import json, sys, myst_nb, ids_book.site.extension, jupyter_book.cli.main as cli\n"
+    code = "import json, sys, myst_nb, ids_book.site.extension, jupyter_book.cli.main as cli; "
     command = [sys.executable, "-P", "-X", "utf8", "-c", f"{code}cli.main(json.load(sys.stdin))"]
     with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, encoding="utf-8") as process:
         try:
