@@ -6,8 +6,8 @@ import numpy as np
 
 from ids_lib.networks.backend import keras, tf
 
-# Rows are padded to one of a few sizes, so that most fits share a compiled epoch.
-CAPACITIES = 2**13, *(2**power for power in range(17, 32))
+# Rows are padded to one of these, so that most fits share a compiled epoch. More are not worth a copy.
+CAPACITIES = 2**13, 2**17
 PREDICTION_BATCH = 2048
 
 
@@ -64,7 +64,7 @@ class Loop:
         normalises = bool(self.model.non_trainable_weights)
         if normalises and len(x) > size and len(x) % size < min(size, self.shortest_batch):
             n_trained -= len(x) % size
-        capacity = next(rows for rows in CAPACITIES if rows >= len(x))
+        capacity = next((rows for rows in CAPACITIES if rows >= len(x)), len(x))
 
         def at_capacity(values: np.ndarray) -> tf.Tensor:
             return tf.constant(padded(values, (capacity, *values.shape[1:])))
