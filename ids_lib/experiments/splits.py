@@ -132,7 +132,7 @@ def _at_random(rows: np.ndarray, codes: np.ndarray, share: float, seed: int) -> 
         raise DataLacks(
             f"{len(codes)} rows in {codes.max() + 1} classes are too few to split: {error}"
         ) from None
-    return [np.union1d(stay, alone), np.sort(leave)]
+    return [np.sort(np.r_[stay, alone]), np.sort(leave)]
 
 
 def _values(flows: Flows, by: str) -> pd.Series:
