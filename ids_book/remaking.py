@@ -16,7 +16,7 @@ from ids_lib.wording import duration
 
 KEY = ["page", *IDENTITY]
 # Estimates for one seed on the full releases. The manual's page on speed says how they were made.
-CPU_HOURS = {"classifiers": 2.2, "selection": 0.5, "balancing": 0.8}
+CPU_HOURS = {"classifiers": 2, "selection": 0.5, "balancing": 0.8}
 
 
 def _cost(runs: Mapping[str, dict]) -> str:
@@ -72,7 +72,7 @@ def replicate(project: Project, only: tuple[str, ...], given: dict[str, str], ou
     for paper in (paper for paper in papers if paper.part in CPU_HOURS):
         cost = duration(3600 * CPU_HOURS[paper.part] * seeds)
         say(f"{paper.name}: all its pages take an estimated {cost} of CPU time.")
-    say("Your cores share that, and a stopped run resumes. Study 3 needs an estimated 12 GB with --jobs 1.")
+    say("Your cores share that, and a stopped run resumes. With three seeds, allow 12 GB for study 3.")
     wanted = [name for name in RELEASES if any(name in each.datasets + each.also_on for each in papers)]
     if lacking := [name for name in get_each(wanted, [EXCERPT]) if name != EXCERPT]:
         raise InputError(
