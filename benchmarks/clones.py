@@ -57,8 +57,8 @@ def against_the_release(work: Callable[[Clone], Costs], *, one_job: bool = False
 
     commits = ["HEAD"] if os.environ.get("IDS_BENCH_ALONE") else ["HEAD", RELEASED]
     with ThreadPoolExecutor(2 if one_job else 1) as pool:
-        ours, *released = pool.map(costs_at, commits)
-    yield from (cost(run, *spent) for run, spent in ours.items())
-    for run, theirs in dict(*released).items():
-        for mine, other, unit in zip(ours[run], theirs, ["s", "GB"], strict=True):
+        costs = dict(zip(commits, pool.map(costs_at, commits), strict=True))
+    yield from (cost(run, *spent) for run, spent in costs["HEAD"].items())
+    for run, theirs in costs.get(RELEASED, {}).items():
+        for mine, other, unit in zip(costs["HEAD"][run], theirs, ["s", "GB"], strict=True):
             yield row(f"Release: {run}", RELEASED, mine, other, unit)

@@ -11,10 +11,9 @@ from ids_lib.studies.classifiers import pipelines, split_tasks
 
 
 @pytest.fixture
-def searches(monkeypatch, tmp_path):
+def searches(monkeypatch):
     """Every search counts as long, and takes 100 s on the fits' clock."""
     made, search = [], ArgKmin.compute
-    monkeypatch.setenv("IDS_CACHE", str(tmp_path))
     monkeypatch.setattr("time.process_time", lambda: 100.0 * len(made))
     monkeypatch.setattr("time.perf_counter", lambda: 100.0 * len(made))
     monkeypatch.setattr("ids_lib.experiments.fingerprint.library_code", lambda _: {})
